@@ -1,0 +1,20 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+if(WHORL_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
+
+# The pyarrow wheel has Arrow's headers and libraries, but no CMake files and no unversioned names.
+set(WHORL_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python that has pyarrow")
+execute_process(
+  COMMAND ${WHORL_PYTHON} -c "import pyarrow; print(pyarrow.__path__[0], end='')"
+  OUTPUT_VARIABLE pyarrow_dir COMMAND_ERROR_IS_FATAL ANY)
+file(GLOB arrow_libraries CONFIGURE_DEPENDS
+     ${pyarrow_dir}/libarrow.so.* ${pyarrow_dir}/libparquet.so.*)
+add_library(whorl_arrow INTERFACE)
+target_include_directories(whorl_arrow SYSTEM INTERFACE ${pyarrow_dir}/include)
+target_link_libraries(whorl_arrow INTERFACE ${arrow_libraries})

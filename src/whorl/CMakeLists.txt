@@ -1,0 +1,30 @@
+# The engine and the analyses. They know no file format, so they don't link Arrow.
+add_library(whorl_engine
+  core/buffer.cpp
+  core/machine.cpp
+  core/random.cpp
+  core/simd.cpp
+  core/threads.cpp
+  core/version.cpp
+  precision/condense_cpu.cpp
+  precision/exact_sum.cpp
+  cluster/cluster.cpp
+  cluster/lifetime.cpp
+  runtime/context.cpp
+  runtime/program.cpp)
+add_library(whorl::engine ALIAS whorl_engine)
+target_include_directories(whorl_engine PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy TBB::tbb)
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS WHORL_VERSION="${PROJECT_VERSION}")
+
+if(WHORL_MPI)
+  target_sources(whorl_engine PRIVATE cluster/transport_mpi.cpp)
+  target_link_libraries(whorl_engine PRIVATE MPI::MPI_C)
+  target_compile_definitions(whorl_engine PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+else()
+  target_sources(whorl_engine PRIVATE cluster/transport_none.cpp)
+endif()
+
+add_subdirectory(io)

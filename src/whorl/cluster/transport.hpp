@@ -1,0 +1,54 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "whorl/cluster/reduction.hpp"
+
+namespace whorl::detail {
+enum class Scalar : std::uint8_t { int32, int64, uint64, float64 };
+
+/// Bytes that go to, or come from, one other rank.
+template <class Byte>
+struct Message {
+  std::size_t peer = 0;
+  std::span<Byte> bytes;
+};
+
+/// What Communicator needs of MPI. No call is given more than Communicator's piece size.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  [[nodiscard]] virtual std::size_t rank() const = 0;
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  /// The lowest rank on this rank's host.
+  [[nodiscard]] virtual std::size_t host() const = 0;
+
+  virtual void barrier() = 0;
+  virtual void broadcast(std::span<std::byte> bytes, std::size_t root) = 0;
+  virtual void allreduce(std::span<std::byte> values, Scalar scalar, Reduction reduction) = 0;
+  virtual void allgather(std::span<const std::byte> mine, std::span<std::byte> all) = 0;
+  virtual void all_to_all(std::span<const std::uint64_t> sent,
+                          std::span<std::uint64_t> received) = 0;
+  /// Starts all the messages at once, and waits for them. Those of one peer keep their order.
+  virtual void transfer(std::span<const Message<const std::byte>> sends,
+                        std::span<const Message<std::byte>> receives) = 0;
+
+  /// Tells the other ranks that this one has failed, and listens for a while to hear the same from
+  /// them. Returns the ranks that are known to have failed, ascending.
+  virtual std::vector<std::size_t> announce_failure() = 0;
+  virtual void finalize() = 0;
+  [[noreturn]] virtual void abort(int status) = 0;
+};
+
+/// Starts MPI, or joins it if the caller has. Throws Error in a build without MPI.
+[[nodiscard]] std::unique_ptr<Transport> connect_mpi();
+[[nodiscard]] std::string mpi_library();
+}  // namespace whorl::detail

@@ -1,0 +1,22 @@
+#pragma once
+#include <stdexcept>
+
+namespace whorl {
+/// A run that failed. The message is written for the user; the program exits with status 1.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Data that can't be used. The message names the place and the cause.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Options that make no sense whatever the data. The program exits with status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+}  // namespace whorl

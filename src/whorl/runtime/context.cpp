@@ -1,0 +1,65 @@
+#include "whorl/runtime/context.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "whorl/core/machine.hpp"
+#include "whorl/core/simd.hpp"
+
+namespace whorl {
+namespace {
+Observer& nobody() {
+  static Observer observer;
+  return observer;
+}
+}  // namespace
+
+struct Context::Share {
+  std::size_t cores = 1;
+  std::size_t memory_bytes = 0;
+  std::size_t idle_host_cores = 0;
+};
+
+Context::Share Context::share_of_host(Cluster& cluster) {
+  const auto my_cores = machine::allowed_cores();
+  const auto hosts = cluster.allgather(cluster.host());
+  const auto cores = cluster.allgather(my_cores);
+  std::size_t ranks_on_host = 0;
+  std::size_t ranks_on_my_cores = 0;
+  std::set<int> used_cores;
+  for (std::size_t rank = 0; rank < cluster.size(); ++rank) {
+    if (hosts[rank] != cluster.host()) continue;
+    ++ranks_on_host;
+    used_cores.insert(cores[rank].begin(), cores[rank].end());
+    if (std::ranges::find_first_of(cores[rank], my_cores) != cores[rank].end()) ++ranks_on_my_cores;
+  }
+  const std::size_t host_cores = machine::core_limit();
+  const std::size_t my_share =
+      std::min(my_cores.size() / ranks_on_my_cores, host_cores / ranks_on_host);
+  return {.cores = std::max<std::size_t>(my_share, 1),
+          .memory_bytes = machine::memory_limit_bytes() / ranks_on_host,
+          .idle_host_cores = host_cores - std::min(host_cores, used_cores.size())};
+}
+
+Context::Context(Cluster& cluster, const Resources& resources)
+    : Context(cluster, resources, share_of_host(cluster)) {}
+
+Context::Context(Cluster& cluster, const Resources& resources, const Share& share)
+    : cluster_(&cluster),
+      threads_(resources.threads > 0 ? resources.threads : share.cores),
+      memory_bytes_(resources.memory_bytes > 0 ? resources.memory_bytes : share.memory_bytes),
+      observer_(resources.observer != nullptr && cluster.is_root() ? resources.observer
+                                                                   : &nobody()) {
+  use_simd(cluster.allreduce(widest_simd(), Min{}));
+  const bool wants_more_cores = resources.threads == 0 || resources.threads > share.cores;
+  if (Cluster::has_launcher() && share.idle_host_cores > 0 && wants_more_cores) {
+    observer_->note(fmt::format(
+        "the launcher's binding leaves {} of this host's cores idle; mpirun --bind-to none frees "
+        "them",
+        share.idle_host_cores));
+  }
+}
+}  // namespace whorl

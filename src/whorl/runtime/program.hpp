@@ -1,0 +1,12 @@
+#pragma once
+#include <functional>
+#include <string_view>
+
+#include "whorl/cluster/cluster.hpp"
+
+namespace whorl {
+/// The whole of a main(): joins the cluster, runs `body` and returns the exit status. An exception
+/// on any rank ends all ranks with one line on standard error, which starts with `name`, and with
+/// status 1, or 2 for a UsageError.
+[[nodiscard]] int run_program(std::string_view name, const std::function<void(Cluster&)>& body);
+}  // namespace whorl
