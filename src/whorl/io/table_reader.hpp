@@ -43,4 +43,11 @@ struct NumericTable {
 /// Collective. Throws on every rank the InputError for the earliest fault in the file.
 [[nodiscard]] NumericTable read_table(Context& context, const std::string& path,
                                       const ReadOptions& options = {});
+
+/// Reads a companion of `data`, such as starting centers, and returns the columns that stand for
+/// its features, in their order. They are found by name if both tables have names, and otherwise by
+/// position. Collective, and shared out among the ranks, as read_table is.
+[[nodiscard]] NumericTable read_table_like(Context& context, const std::string& path,
+                                           const NumericTable& data,
+                                           const ReadOptions& data_options = {});
 }  // namespace whorl::io

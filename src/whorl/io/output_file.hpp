@@ -1,0 +1,43 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "whorl/cluster/cluster.hpp"
+
+namespace whorl::io {
+/// A file that appears whole or not at all. Make every output before a long computation, write
+/// them after it, and commit them together. Until then an older file of the same name is intact,
+/// and nothing new shows in its folder. Only the root rank touches the file.
+///
+/// A symbolic link is followed. Devices and pipes are written in place, and "-" or "" is standard
+/// output. All failures are Errors that name the file.
+class OutputFile {
+ public:
+  /// Collective. Throws on every rank if the file could not be written.
+  OutputFile(Cluster& cluster, std::string path);
+  OutputFile(OutputFile&&) noexcept;
+  OutputFile& operator=(OutputFile&&) noexcept;
+  ~OutputFile();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// Whether this is standard output, and a person is looking at it. The same on every rank.
+  [[nodiscard]] bool is_terminal() const;
+
+  /// Appends `bytes` on the root rank, and does nothing on the others. Not collective, so call it
+  /// inside Cluster::together.
+  void write(std::string_view bytes);
+
+  /// Collective. Flushes all `files` to disk, and only then gives them their names.
+  static void commit(Cluster& cluster, const std::vector<OutputFile*>& files);
+
+  /// Collective. Throws UsageError if two of `files` would replace the same file.
+  static void require_distinct(Cluster& cluster, const std::vector<OutputFile*>& files);
+
+ private:
+  class Destination;
+  std::string path_;
+  std::unique_ptr<Destination> destination_;  // On the root rank.
+};
+}  // namespace whorl::io
