@@ -1,0 +1,186 @@
+#include "whorl/io/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <filesystem>
+#include <optional>
+#include <random>
+#include <set>
+
+#include "whorl/core/error.hpp"
+#include "whorl/io/descriptor.hpp"
+#include "whorl/io/file_format.hpp"
+
+namespace whorl::io {
+namespace {
+namespace fs = std::filesystem;
+
+bool is_standard_output(std::string_view path) {
+  return path.empty() || path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
+}
+
+// Unlike canonical(), this also follows a link to a file that does not exist yet.
+fs::path follow_links(fs::path path) {
+  constexpr int max_links = 40;
+  for (int link = 0; link < max_links && !names_a_descriptor(path.native()); ++link) {
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+}  // namespace
+
+class OutputFile::Destination {
+ public:
+  explicit Destination(const std::string& path)
+      : name_(is_standard_output(path) ? "standard output" : path), target_(follow_links(path)) {
+    if (is_standard_output(target_.native())) return;
+    struct stat status{};
+    const bool exists = stat(target_.c_str(), &status) == 0;
+    require(exists ? access(target_.c_str(), W_OK) == 0 : errno == ENOENT);
+    if (S_ISDIR(status.st_mode)) throw Error(fmt::format("cannot write {}: it is a folder", name_));
+    if (names_a_descriptor(target_.native()) || (exists && !S_ISREG(status.st_mode))) return;
+
+    in_place_ = false;
+    if (exists) old_permissions_ = status.st_mode & ACCESSPERMS;
+    target_ = fs::absolute(target_);
+    open();  // Only to prove that it can be done.
+    discard();
+  }
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  ~Destination() { discard(); }
+
+  [[nodiscard]] std::optional<fs::path> replaced_file() const {
+    if (in_place_) return std::nullopt;
+    return fs::weakly_canonical(target_);
+  }
+
+  void write(std::string_view bytes) {
+    if (!file_.is_open()) open();
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+      require(written >= 0 || errno == EINTR);
+      if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+  }
+
+  void flush_and_close() {
+    if (!file_.is_open()) open();
+    if (!in_place_) {
+      require(fsync(file_.get()) == 0);
+      if (temporary_.empty()) link_temporary();
+    }
+    require(close(file_.release()) == 0);
+  }
+
+  void rename_into_place() {
+    if (!in_place_) require(rename(temporary_.c_str(), target_.c_str()) == 0);
+    temporary_.clear();
+  }
+
+ private:
+  void require(bool succeeded) const {
+    if (succeeded) return;
+    const std::string cause = errno == ENOENT ? "its folder does not exist" : system_error_text();
+    throw Error(fmt::format("cannot write {}: {}", name_, cause));
+  }
+
+  void open() {
+    // A file size limit must fail the write, not kill the process.
+    std::signal(SIGXFSZ, SIG_IGN);
+    if (is_standard_output(target_.native())) {
+      file_ = Descriptor(dup(STDOUT_FILENO));
+    } else if (in_place_) {
+      file_ = Descriptor(::open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    } else {
+      open_temporary();
+    }
+    require(file_.is_open());
+    // Some file systems have no permissions, so a failure here is none.
+    if (old_permissions_) fchmod(file_.get(), *old_permissions_);
+  }
+
+  // A file without a name vanishes even when the process is killed. NFS, for one, has none.
+  void open_temporary() {
+    constexpr int flags = O_WRONLY | O_CLOEXEC;
+    if (access("/proc/self/fd", X_OK) == 0) {
+      file_ = Descriptor(::open(target_.parent_path().c_str(), flags | O_TMPFILE, DEFFILEMODE));
+      if (file_.is_open()) return;
+    }
+    const fs::path name = fresh_name();
+    file_ = Descriptor(::open(name.c_str(), flags | O_CREAT | O_EXCL, DEFFILEMODE));
+    if (file_.is_open()) temporary_ = name;
+  }
+
+  void link_temporary() {
+    const fs::path name = fresh_name();
+    const std::string self = fmt::format("/proc/self/fd/{}", file_.get());
+    require(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0);
+    temporary_ = name;
+  }
+
+  [[nodiscard]] fs::path fresh_name() const {
+    return target_.parent_path() /
+           fmt::format(".whorl-{}-{:08x}.tmp", getpid(), std::random_device{}());
+  }
+
+  void discard() {
+    file_ = Descriptor();
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+    temporary_.clear();
+  }
+
+  std::string name_;
+  fs::path target_;
+  bool in_place_ = true;
+  std::optional<mode_t> old_permissions_;
+  Descriptor file_;
+  fs::path temporary_;
+};
+
+OutputFile::OutputFile(Cluster& cluster, std::string path) : path_(std::move(path)) {
+  cluster.together([&] {
+    if (cluster.is_root()) destination_ = std::make_unique<Destination>(path_);
+  });
+}
+
+OutputFile::OutputFile(OutputFile&&) noexcept = default;
+OutputFile& OutputFile::operator=(OutputFile&&) noexcept = default;
+OutputFile::~OutputFile() = default;
+
+// A launcher's relay looks like a terminal wherever it leads.
+bool OutputFile::is_terminal() const {
+  return (path_.empty() || path_ == "-") && !Cluster::has_launcher() && isatty(STDOUT_FILENO) == 1;
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (destination_) destination_->write(bytes);
+}
+
+void OutputFile::commit(Cluster& cluster, const std::vector<OutputFile*>& files) {
+  cluster.together([&] {
+    if (!cluster.is_root()) return;
+    for (OutputFile* file : files) file->destination_->flush_and_close();
+    for (OutputFile* file : files) file->destination_->rename_into_place();
+  });
+}
+
+void OutputFile::require_distinct(Cluster& cluster, const std::vector<OutputFile*>& files) {
+  cluster.together([&] {
+    if (!cluster.is_root()) return;
+    std::set<fs::path> taken;
+    for (const OutputFile* file : files) {
+      const auto replaced = file->destination_->replaced_file();
+      if (replaced && !taken.insert(*replaced).second) {
+        throw UsageError(fmt::format("two outputs would both be written to {}", file->path()));
+      }
+    }
+  });
+}
+}  // namespace whorl::io

@@ -1,0 +1,239 @@
+#include <arrow/buffer.h>
+#include <arrow/io/file.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/thread_pool.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/metadata.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "whorl/io/arrow_status.hpp"
+#include "whorl/io/read/arrow_columns.hpp"
+#include "whorl/io/read/row_source.hpp"
+
+namespace whorl::io {
+namespace {
+RecordBatches batches_of(std::shared_ptr<arrow::RecordBatchReader> reader) {
+  return [from = std::move(reader)] { return checked(from->Next()); };
+}
+
+// A file whose rows come in groups, each of which is decoded from its start.
+class GroupedFile {
+ public:
+  virtual ~GroupedFile() = default;
+  [[nodiscard]] virtual std::shared_ptr<arrow::Schema> fields() = 0;
+  [[nodiscard]] virtual std::vector<std::size_t> group_rows() = 0;
+  /// Batches from group `first` on; of about `batch_rows` rows, if the format leaves a choice.
+  [[nodiscard]] virtual RecordBatches read(std::size_t first, const std::vector<int>& fields,
+                                           std::size_t batch_rows) = 0;
+  /// Called now and then, to give back memory that reading has touched.
+  virtual void relax() {}
+};
+
+class ParquetFile final : public GroupedFile {
+ public:
+  ParquetFile(const InputFile& file, bool use_threads) {
+    // Without these, a whole row group of every column would be in memory at once.
+    parquet::ReaderProperties properties;
+    properties.enable_buffered_stream();
+    properties.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties arrow_properties(use_threads);
+    arrow_properties.set_pre_buffer(false);
+
+    constexpr std::string_view unreadable = "the file is truncated or damaged, or not Parquet";
+    parquet::arrow::FileReaderBuilder builder;
+    check(builder.Open(checked(arrow::io::ReadableFile::Open(dup(file.descriptor()))), properties),
+          unreadable);
+    reader_ = checked(builder.properties(arrow_properties)->Build(), unreadable);
+  }
+
+  std::shared_ptr<arrow::Schema> fields() override {
+    std::shared_ptr<arrow::Schema> schema;
+    check(reader_->GetSchema(&schema));
+    return schema;
+  }
+
+  std::vector<std::size_t> group_rows() override {
+    std::vector<std::size_t> rows;
+    const auto metadata = reader_->parquet_reader()->metadata();
+    for (int group = 0; group < metadata->num_row_groups(); ++group) {
+      const std::int64_t count = metadata->RowGroup(group)->num_rows();
+      if (count < 0) throw InputError(std::string(damaged_file));
+      rows.push_back(static_cast<std::size_t>(count));
+    }
+    return rows;
+  }
+
+  RecordBatches read(std::size_t first, const std::vector<int>& fields,
+                     std::size_t batch_rows) override {
+    std::vector<int> groups(static_cast<std::size_t>(reader_->num_row_groups()) - first);
+    std::iota(groups.begin(), groups.end(), static_cast<int>(first));
+    std::vector<int> leaves;
+    for (const int field : fields) add_leaves(reader_->manifest().schema_fields[field], leaves);
+    reader_->set_batch_size(static_cast<std::int64_t>(batch_rows));
+    return batches_of(checked(reader_->GetRecordBatchReader(groups, leaves)));
+  }
+
+ private:
+  static void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+    if (field.is_leaf()) leaves.push_back(field.column_index);
+    for (const auto& child : field.children) add_leaves(child, leaves);
+  }
+
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+};
+
+// The file is mapped, so that uncompressed batches of any size are used where they lie.
+class IpcFile final : public GroupedFile {
+ public:
+  IpcFile(const InputFile& file, bool use_threads)
+      : size_(file.size()),
+        mapping_(mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor(), 0)),
+        is_stream_(!file.signature().starts_with("ARROW1")),
+        use_threads_(use_threads) {
+    if (mapping_ == MAP_FAILED) throw InputError("cannot read it: " + system_error_text());
+  }
+  IpcFile(const IpcFile&) = delete;
+  IpcFile& operator=(const IpcFile&) = delete;
+  ~IpcFile() override { munmap(mapping_, size_); }
+
+  std::shared_ptr<arrow::Schema> fields() override {
+    return is_stream_ ? open_stream({})->schema() : open_file({})->schema();
+  }
+
+  std::vector<std::size_t> group_rows() override {
+    std::vector<std::size_t> rows;
+    const RecordBatches next = read(0, {0}, 0);
+    while (const auto batch = next()) {
+      rows.push_back(static_cast<std::size_t>(batch->num_rows()));
+      relax();
+    }
+    return rows;
+  }
+
+  RecordBatches read(std::size_t first, const std::vector<int>& fields, std::size_t) override {
+    if (is_stream_) {
+      RecordBatches next = batches_of(open_stream(fields));
+      for (std::size_t group = 0; group < first; ++group) next();
+      return [next] { return validated(next()); };
+    }
+    return [reader = open_file(fields), group = static_cast<int>(first)]() mutable {
+      const bool has_more = group < reader->num_record_batches();
+      return validated(has_more ? checked(reader->ReadRecordBatch(group++)) : nullptr);
+    };
+  }
+
+  void relax() override { madvise(mapping_, size_, MADV_DONTNEED); }
+
+ private:
+  static constexpr std::string_view unreadable =
+      "the file is truncated or damaged, or not Arrow IPC";
+
+  // Arrow takes the offsets in a file on trust.
+  static std::shared_ptr<arrow::RecordBatch> validated(std::shared_ptr<arrow::RecordBatch> batch) {
+    if (batch) check(batch->ValidateFull());
+    return batch;
+  }
+
+  [[nodiscard]] std::string_view bytes() const { return {static_cast<char*>(mapping_), size_}; }
+
+  [[nodiscard]] std::shared_ptr<arrow::io::BufferReader> input() const {
+    return std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes()));
+  }
+
+  [[nodiscard]] arrow::ipc::IpcReadOptions options(const std::vector<int>& fields) const {
+    return {.included_fields = fields,
+            .use_threads = use_threads_,
+            .ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment};
+  }
+
+  [[nodiscard]] std::shared_ptr<arrow::ipc::RecordBatchFileReader> open_file(
+      const std::vector<int>& fields) const {
+    return checked(arrow::ipc::RecordBatchFileReader::Open(input(), options(fields)), unreadable);
+  }
+
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatchReader> open_stream(
+      const std::vector<int>& fields) const {
+    // Arrow would take a stream that is cut between two batches for a whole one.
+    constexpr std::string_view end_of_stream("\xff\xff\xff\xff\0\0\0\0", 8);
+    if (!bytes().ends_with(end_of_stream)) throw InputError(std::string(unreadable));
+    return checked(arrow::ipc::RecordBatchStreamReader::Open(input(), options(fields)), unreadable);
+  }
+
+  std::size_t size_;
+  void* mapping_;
+  bool is_stream_;
+  bool use_threads_;
+};
+
+class ArrowSource final : public RowSource {
+ public:
+  ArrowSource(std::unique_ptr<GroupedFile> file, const Request& request)
+      : file_(std::move(file)),
+        columns_(
+            file_->fields(), [&](int field) { return file_->read(0, {field}, 64); }, request) {}
+
+  [[nodiscard]] const Schema& schema() const override { return columns_.schema(); }
+
+  std::size_t start(Cluster& cluster, const Selection& selection) override {
+    cluster.together([&] {
+      const std::vector<std::size_t> groups = file_->group_rows();
+      const std::size_t rows = std::reduce(groups.begin(), groups.end());
+      if (rows == 0) return;
+      const std::vector<int> fields = columns_.select(selection);
+      rest_ = even_share(rows, cluster.rank(), cluster.size());
+      if (rest_.size() == 0) return;
+      std::size_t first = 0;
+      while (held_.end + groups[first] <= rest_.begin) held_.end += groups[first++];
+      task_rows_ = divide_up(RowBatch::good_size, columns_.values_per_row());
+      batches_ = file_->read(first, fields, tasks_per_batch * task_rows_);
+    });
+    return rest_.size();
+  }
+
+  BatchTask next() override {
+    if (rest_.size() == 0) return {};
+    while (held_.end <= rest_.begin) {
+      batch_.reset();
+      batch_ = batches_();
+      if (!batch_) throw InputError("the file is truncated: it has fewer rows than it promises");
+      held_ = {held_.end, held_.end + static_cast<std::size_t>(batch_->num_rows())};
+    }
+    if (++tasks_ % tasks_between_relaxing == 0) file_->relax();
+    const std::size_t end = std::min({rest_.end, held_.end, rest_.begin + task_rows_});
+    const Range rows{std::exchange(rest_.begin, end) - held_.begin, end - held_.begin};
+    return [this, source = batch_, rows, before = held_.begin](RowBatch& batch) {
+      columns_.convert(*source, rows, before, batch);
+    };
+  }
+
+ private:
+  static constexpr std::size_t tasks_per_batch = 16;
+  static constexpr std::size_t tasks_between_relaxing = 32;
+
+  std::unique_ptr<GroupedFile> file_;
+  ArrowColumns columns_;
+  RecordBatches batches_;
+  std::shared_ptr<arrow::RecordBatch> batch_;
+  Range held_;  // The file's rows that batch_ holds.
+  Range rest_;  // The rows of this rank that have no task yet.
+  std::size_t task_rows_ = 0;
+  std::size_t tasks_ = 0;
+};
+}  // namespace
+
+std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request, Format format,
+                                      std::size_t threads) {
+  // Arrow decodes the columns of a batch side by side, on threads of its own.
+  check<Error>(arrow::SetCpuThreadPoolCapacity(static_cast<int>(threads)), "no threads for Arrow");
+  if (format == Format::parquet) {
+    return std::make_unique<ArrowSource>(std::make_unique<ParquetFile>(file, threads > 1), request);
+  }
+  return std::make_unique<ArrowSource>(std::make_unique<IpcFile>(file, threads > 1), request);
+}
+}  // namespace whorl::io

@@ -1,0 +1,52 @@
+#include "whorl/io/read/input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "whorl/core/error.hpp"
+#include "whorl/io/file_format.hpp"
+
+namespace whorl::io {
+InputFile::InputFile(const std::string& path)
+    : file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  struct stat status{};
+  if (!file_.is_open() || fstat(file_.get(), &status) != 0) {
+    throw InputError("cannot open it: " + system_error_text());
+  }
+  if (S_ISDIR(status.st_mode)) throw InputError("it is a folder, not a table");
+  seekable_ = S_ISREG(status.st_mode) && lseek(file_.get(), 0, SEEK_CUR) == 0;
+  if (seekable_) size_ = static_cast<std::size_t>(status.st_size);
+  std::string first_bytes(8, '\0');
+  first_bytes.resize(read(0, first_bytes));
+  signature_ = first_bytes;
+}
+
+bool InputFile::is_pipe(const std::string& path) {
+  std::error_code ignored;
+  return names_a_descriptor(path) || std::filesystem::is_other(path, ignored);
+}
+
+std::size_t InputFile::read(std::size_t offset, std::span<char> bytes) const {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const std::size_t count = read_some(offset + done, bytes.subspan(done));
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+std::size_t InputFile::read_some(std::size_t offset, std::span<char> bytes) const {
+  // A pipe won't give these bytes again.
+  if (offset < signature_.size()) return signature_.copy(bytes.data(), bytes.size(), offset);
+  while (true) {
+    const ssize_t count =
+        seekable_ ? pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset))
+                  : ::read(file_.get(), bytes.data(), bytes.size());
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EINTR) throw InputError("cannot read it: " + system_error_text());
+  }
+}
+}  // namespace whorl::io

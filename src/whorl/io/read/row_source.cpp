@@ -1,0 +1,131 @@
+#include "whorl/io/read/row_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+
+#include "whorl/core/error.hpp"
+
+namespace whorl::io {
+namespace {
+// Lets batches pass one at a time, in order, and keeps the first error in that order.
+class Turnstile {
+ public:
+  void pass(std::size_t batch, const std::function<void()>& action) {
+    std::unique_lock lock(mutex_);
+    advanced_.wait(lock, [&] { return turn_ == batch || failure_; });
+    if (failure_) return;
+    try {
+      action();
+    } catch (...) {
+      failure_ = std::current_exception();
+      failed_ = true;
+    }
+    ++turn_;
+    advanced_.notify_all();
+  }
+
+  [[nodiscard]] bool failed() const { return failed_; }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable advanced_;
+  std::size_t turn_ = 0;
+  std::exception_ptr failure_;
+  std::atomic<bool> failed_ = false;
+};
+}  // namespace
+
+void RowBatch::reset(std::size_t new_rows, std::size_t new_width) {
+  rows = new_rows;
+  width = new_width;
+  values.resize(rows * width);
+  ids.clear();
+  dropped_rows = 0;
+}
+
+void for_each_batch(const Threads& threads, RowSource& source,
+                    const std::function<void(RowBatch&, const TakeTurn&)>& consume) {
+  std::mutex source_mutex;
+  std::size_t issued = 0;
+  bool exhausted = false;
+  Turnstile turnstile;
+  threads.for_each(threads.count(), [&](std::size_t, std::size_t) {
+    RowBatch batch;
+    while (!turnstile.failed()) {
+      std::unique_lock lock(source_mutex);
+      // This stays set if the source ends or throws.
+      if (std::exchange(exhausted, true)) return;
+      const std::size_t number = issued++;
+      bool had_turn = false;
+      try {
+        const BatchTask task = source.next();
+        if (!task) return;
+        exhausted = false;
+        lock.unlock();
+        task(batch);
+        consume(batch, [&](const std::function<void()>& in_order) {
+          had_turn = true;
+          turnstile.pass(number, in_order);
+        });
+      } catch (...) {
+        if (had_turn) throw;
+        turnstile.pass(number, [] { throw; });
+      }
+    }
+  });
+  turnstile.rethrow();
+}
+
+void screen(RowBatch& batch, const Request& request,
+            const std::function<std::string(std::size_t, std::size_t)>& describe) {
+  if (all_finite<double>(batch.values)) return;
+  const MatrixView<double> matrix(batch.values.data(), batch.rows, batch.width);
+  std::size_t kept = 0;
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const auto values = matrix.row(row);
+    const auto fault = std::ranges::find_if(values, [&](double value) {
+      return std::isinf(value) || (std::isnan(value) && !request.options.drop_missing);
+    });
+    if (fault != values.end()) {
+      throw InputError(
+          describe(row, static_cast<std::size_t>(fault - values.begin())) +
+          (std::isnan(*fault)
+               ? request.advice("--drop-missing leaves out such rows, and --columns picks columns")
+               : ""));
+    }
+    if (!all_finite<double>(values)) continue;
+    if (kept != row) {
+      std::ranges::copy(values, matrix.row(kept).begin());
+      if (!batch.ids.empty()) batch.ids[kept] = std::move(batch.ids[row]);
+    }
+    ++kept;
+  }
+  batch.dropped_rows = batch.rows - kept;
+  batch.rows = kept;
+  batch.values.resize(kept * batch.width);
+  if (!batch.ids.empty()) batch.ids.resize(kept);
+}
+
+void screen_binary(RowBatch& batch, const Request& request, const Schema& schema,
+                   std::span<const std::size_t> columns, std::size_t first_row) {
+  screen(batch, request, [&](std::size_t row, std::size_t column) {
+    const double value = batch.values[row * batch.width + column];
+    const std::string cause =
+        std::isnan(value)
+            ? "the value is missing (NaN or null)"
+            : fmt::format("{} is infinite{}", value, request.advice("--columns picks columns"));
+    return fmt::format("row {}, column {}: {}", first_row + row + 1,
+                       shown(schema.columns[columns[column]].name), cause);
+  });
+}
+}  // namespace whorl::io

@@ -1,0 +1,188 @@
+#include "whorl/io/read/selection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "whorl/core/error.hpp"
+#include "whorl/io/file_format.hpp"
+#include "whorl/io/text/records.hpp"
+
+namespace whorl::io {
+namespace {
+using Places = std::vector<std::size_t>;
+
+std::vector<std::string> names_at(const Schema& schema, const Places& places) {
+  std::vector<std::string> names;
+  names.reserve(places.size());
+  for (const std::size_t place : places) names.push_back(schema.columns[place].name);
+  return names;
+}
+
+std::string listed(const Schema& schema, const Places& places) {
+  constexpr std::size_t most = 8;
+  std::string text;
+  for (std::size_t index = 0; index < std::min(most, places.size()); ++index) {
+    text += (index > 0 ? ", " : "") + shown(schema.columns[places[index]].name);
+  }
+  return places.size() > most ? fmt::format("{} and {} more", text, places.size() - most) : text;
+}
+
+template <class Keep>
+Places places_where(const Schema& schema, const Keep& keep) {
+  Places places;
+  for (std::size_t place = 0; place < schema.columns.size(); ++place) {
+    if (keep(schema.columns[place], place)) places.push_back(place);
+  }
+  return places;
+}
+
+Places data_columns(const Schema& schema, const Selection& taken = {}) {
+  return places_where(schema, [&](const FileColumn& column, std::size_t place) {
+    return column.role == FileColumn::Role::data && place != taken.id && place != taken.weights;
+  });
+}
+
+class NameIndex {
+ public:
+  explicit NameIndex(const Schema& schema) : schema_(schema) {
+    for (std::size_t place = 0; place < schema.columns.size(); ++place) {
+      const FileColumn& column = schema.columns[place];
+      if (column.role == FileColumn::Role::spare) continue;
+      all_.push_back(place);
+      columns_[loosely(column.name)].push_back(place);
+      if (!column.list.empty()) lists_[loosely(column.list)].push_back(place);
+    }
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return columns_.contains(loosely(name)); }
+
+  [[nodiscard]] std::size_t find(const std::string& name) const {
+    if (!has(name)) {
+      throw InputError(fmt::format("no column is named {}; the file has {}{}", shown(name),
+                                   schema_.named ? "" : "no header, so its columns are ",
+                                   listed(schema_, all_)));
+    }
+    const Places& close = columns_.at(loosely(name));
+    Places exact = close;
+    std::erase_if(exact, [&](std::size_t place) { return schema_.columns[place].name != name; });
+    const Places& found = exact.empty() ? close : exact;
+    if (found.size() > 1) {
+      throw InputError(fmt::format("the name {} fits both column {} and column {}; rename one",
+                                   shown(name), found[0] + 1, found[1] + 1));
+    }
+    return found.front();
+  }
+
+  /// One column, or all the items of a list.
+  [[nodiscard]] Places find_all(const std::string& name) const {
+    const auto list = lists_.find(loosely(name));
+    return list == lists_.end() || has(name) ? Places{find(name)} : list->second;
+  }
+
+ private:
+  static std::string loosely(std::string_view name) { return ascii_lower(trimmed(name)); }
+
+  const Schema& schema_;
+  Places all_;
+  std::map<std::string, Places> columns_;
+  std::map<std::string, Places> lists_;
+};
+
+std::optional<std::string> repeated_name(std::vector<std::string> names) {
+  std::ranges::sort(names);
+  const auto repeat = std::ranges::adjacent_find(names);
+  return repeat == names.end() ? std::nullopt : std::optional(*repeat);
+}
+
+Selection select_as_asked(const Schema& schema, const Request& request) {
+  const ReadOptions& options = request.options;
+  const NameIndex index(schema);
+  Selection selection;
+  if (!options.id.empty()) selection.id = index.find(options.id);
+  if (!options.weights.empty()) selection.weights = index.find(options.weights);
+  for (const std::string& name : options.columns) {
+    const Places found = index.find_all(name);
+    selection.features.insert(selection.features.end(), found.begin(), found.end());
+  }
+  if (options.columns.empty()) selection.features = data_columns(schema, selection);
+  if (selection.features.empty()) throw InputError("no column is left to use as a feature");
+
+  if (const auto name = repeated_name(names_at(schema, selection.features))) {
+    if (!options.columns.empty()) {
+      throw UsageError(fmt::format("--columns asks for {} twice", shown(*name)));
+    }
+    request.note(fmt::format("several columns are named {}; all are used", shown(*name)));
+  }
+  return selection;
+}
+
+Places match_by_name(const Schema& schema, const NameIndex& index, const Request& request) {
+  Places features;
+  for (const std::string& name : request.like->names) features.push_back(index.find(name));
+  std::set<std::size_t> expected(features.begin(), features.end());
+  for (const std::string& name : request.expected_extras) {
+    if (index.has(name)) expected.insert(index.find(name));
+  }
+  Places extra = data_columns(schema);
+  std::erase_if(extra, [&](std::size_t place) { return expected.contains(place); });
+  if (!extra.empty()) {
+    request.note(fmt::format("ignored {}, not among the data's features", listed(schema, extra)));
+  }
+  return features;
+}
+
+Places match_features(const Schema& schema, const Request& request) {
+  const NumericTable& data = *request.like;
+  Places all = data_columns(schema);
+  if (names_at(schema, all) == data.names) return all;
+  const NameIndex index(schema);
+  const auto is_present = [&](const std::string& name) { return index.has(name); };
+  if (schema.named && (data.named || std::ranges::all_of(data.names, is_present))) {
+    return match_by_name(schema, index, request);
+  }
+  if (all.size() != data.names.size()) {
+    throw InputError(fmt::format("it has {}, but the data has {}", counted(all.size(), "column"),
+                                 counted(data.names.size(), "feature")));
+  }
+  return all;
+}
+}  // namespace
+
+std::vector<std::size_t> Selection::numeric() const {
+  std::vector<std::size_t> places = features;
+  if (weights) places.push_back(*weights);
+  return places;
+}
+
+Selection select_columns(const Schema& schema, const Request& request) {
+  if (request.like == nullptr) return select_as_asked(schema, request);
+  return {.features = match_features(schema, request)};
+}
+
+std::string default_name(std::size_t column) { return fmt::format("c{}", column); }
+
+void check_column_count(std::size_t columns) {
+  if (columns > max_columns) {
+    throw InputError(fmt::format("it has more than {} columns, which is the limit", max_columns));
+  }
+}
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t most_bytes = 60;
+  std::string result = "'";
+  for (const char byte : text) {
+    const bool starts_letter = (byte & 0xc0) != 0x80;
+    if (result.size() > most_bytes && starts_letter) return result + "...'";
+    const auto code = static_cast<unsigned char>(byte);
+    result += code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, byte);
+  }
+  return result + "'";
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+}  // namespace whorl::io

@@ -1,0 +1,53 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "whorl/io/read/request.hpp"
+
+namespace whorl::io {
+struct FileColumn {
+  enum class Role : std::uint8_t {
+    data,
+    index,  ///< Row labels, used only when asked for by name.
+    spare,  ///< Has neither a name nor values.
+  };
+  std::string name;
+  Role role = Role::data;
+  std::string list;  ///< The name of the list that this column is one item of, if any.
+};
+
+/// The columns that a file has.
+struct Schema {
+  std::vector<FileColumn> columns;
+  bool named = true;
+};
+
+/// The columns to read, as places in a Schema.
+struct Selection {
+  std::vector<std::size_t> features;
+  std::optional<std::size_t> id;
+  std::optional<std::size_t> weights;
+
+  /// The features, then the weights.
+  [[nodiscard]] std::vector<std::size_t> numeric() const;
+};
+
+/// Throws InputError if a column that is asked for is absent or ambiguous, or no feature is left.
+[[nodiscard]] Selection select_columns(const Schema& schema, const Request& request);
+
+/// c0, c1 …
+[[nodiscard]] std::string default_name(std::size_t column);
+
+/// Throws InputError above max_columns.
+void check_column_count(std::size_t columns);
+
+/// `text` for a message: in quotes, on one line, and cut short if it is long.
+[[nodiscard]] std::string shown(std::string_view text);
+
+/// "1 row", "2 rows".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+}  // namespace whorl::io

@@ -1,0 +1,177 @@
+#include "whorl/io/text/chunk_parser.hpp"
+
+#include <arrow/buffer.h>
+#include <arrow/csv/parser.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+
+#include "whorl/core/error.hpp"
+
+namespace whorl::io {
+namespace {
+// Arrow takes no run of blanks for one delimiter, and no blanks around a quoted field.
+bool suits_arrow(std::string_view text, char delimiter) {
+  const auto has = [&](std::string_view part) {
+    return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+  };
+  if (delimiter == ' ' && (has("\t") || has("  ") || has(" \n") || has(" \r") || has("\n ") ||
+                           has("\r ") || text.starts_with(' ') || text.ends_with(' '))) {
+    return false;
+  }
+  if (!has("\"")) return true;
+  return (delimiter == ' ' || !(has(" \"") || has("\" "))) &&
+         (delimiter == '\t' || !(has("\t\"") || has("\"\t")));
+}
+
+template <class Visit>
+void visit_column(const arrow::csv::BlockParser& parser, std::size_t column, const Visit& visit) {
+  std::ignore = parser.VisitColumn(static_cast<std::int32_t>(column),
+                                   [&](const std::uint8_t* data, std::uint32_t size, bool, bool) {
+                                     visit({reinterpret_cast<const char*>(data), size});
+                                     return arrow::Status::OK();
+                                   });
+}
+}  // namespace
+
+ChunkParser::ChunkParser(const Dialect& dialect, const Selection& selection, NumberStyle style,
+                         const Request& request)
+    : dialect_(dialect),
+      request_(request),
+      style_(style),
+      columns_(selection.numeric()),
+      id_(selection.id) {
+  const auto& columns = dialect.schema.columns;
+  for (std::size_t place = 0; place < dialect.usual_fields; ++place) {
+    if (place >= columns.size() || columns[place].role == FileColumn::Role::spare) {
+      spare_columns_.push_back(place);
+    }
+  }
+}
+
+bool ChunkParser::parse_regular(const TextChunk& chunk, RowBatch& batch) const {
+  if (!suits_arrow(chunk.text, dialect_.delimiter) || !is_utf8(chunk.text)) return false;
+  auto options = arrow::csv::ParseOptions::Defaults();
+  options.delimiter = dialect_.delimiter;
+  options.newlines_in_values = true;
+  arrow::csv::BlockParser parser(options, static_cast<std::int32_t>(dialect_.usual_fields), -1,
+                                 static_cast<std::int32_t>(chunk.records + 1));
+  std::uint32_t parsed_bytes = 0;
+  if (!parser.ParseFinal(chunk.text, &parsed_bytes).ok() || parsed_bytes != chunk.text.size()) {
+    return false;
+  }
+  batch.reset(static_cast<std::size_t>(parser.num_rows()), columns_.size());
+  for (std::size_t index = 0; index < columns_.size(); ++index) {
+    std::size_t at = index;
+    visit_column(parser, columns_[index], [&](std::string_view cell) {
+      batch.values[at] = cell_value(cell, style_);
+      at += columns_.size();
+    });
+  }
+  if (id_) visit_column(parser, *id_, [&](std::string_view cell) { batch.ids.emplace_back(cell); });
+  bool spares_are_empty = true;
+  for (const std::size_t column : spare_columns_) {
+    visit_column(parser, column, [&](std::string_view cell) { spares_are_empty &= cell.empty(); });
+  }
+  return spares_are_empty && all_finite<double>(batch.values);
+}
+
+void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const {
+  batch.reset(0, columns_.size());
+  const bool is_all_text = is_utf8(chunk.text);
+  std::vector<Record> rows;
+  Fields fields;
+  // A bad cell in the rows above a misshapen one is the earlier fault.
+  std::exception_ptr misshapen;
+  try {
+    Records records(chunk.text, dialect_.delimiter, chunk.start.line);
+    while (const auto record = records.next()) {
+      if (!is_all_text) require_text(record->text, record->line, request_);
+      split_fields(record->text, dialect_.delimiter, fields);
+      if (is_blank_row(fields)) continue;
+      check_shape(*record, fields);
+      append_row(fields, batch);
+      rows.push_back(*record);
+    }
+  } catch (const InputError&) {
+    misshapen = std::current_exception();
+  }
+  screen(batch, request_, [&](std::size_t row, std::size_t index) {
+    return describe_cell(rows[row], columns_[index]);
+  });
+  if (misshapen) std::rethrow_exception(misshapen);
+}
+
+void ChunkParser::check_shape(const Record& record, const Fields& fields) const {
+  const std::size_t width = dialect_.schema.columns.size();
+  if (fields.size() < width ||
+      !std::ranges::all_of(std::span(fields).subspan(width), is_empty_field)) {
+    std::string hint;
+    if (!record.ended && fields.size() < width) {
+      hint = "; the file may be truncated";
+    } else if (record.line == dialect_.first_data_line && dialect_.schema.named) {
+      hint = request_.advice(
+          "if the first lines were misread, set --header, --delimiter or --decimal");
+    }
+    throw InputError(fmt::format("line {}: {}, not {}{}", record.line,
+                                 counted(fields.size(), "field"), width, hint));
+  }
+  for (const std::size_t column : spare_columns_) {
+    if (column >= width || is_empty_field(fields[column])) continue;
+    throw InputError(fmt::format(
+        "line {}: {} is in column {}, which has no name and is empty in the first rows; give the "
+        "column a name",
+        record.line, shown(unquoted(fields[column])), column + 1));
+  }
+}
+
+void ChunkParser::append_row(const Fields& fields, RowBatch& batch) const {
+  for (const std::size_t column : columns_) {
+    const std::string_view field = fields[column];
+    batch.values.push_back(is_quoted(field) ? cell_value(unquoted(field), style_)
+                                            : cell_value(field, style_));
+  }
+  if (id_) batch.ids.push_back(unquoted(fields[*id_]));
+  ++batch.rows;
+}
+
+std::string ChunkParser::describe_cell(const Record& record, std::size_t column) const {
+  Fields fields;
+  split_fields(record.text, dialect_.delimiter, fields);
+  const std::string_view before(record.text.data(), fields[column].data());
+  return fmt::format("line {}, column {}: {}", record.line + count_line_breaks(before),
+                     shown(dialect_.schema.columns[column].name),
+                     explain(std::string(trimmed(unquoted(fields[column]))), record));
+}
+
+std::string ChunkParser::explain(const std::string& cell, const Record& record) const {
+  if (cell.empty()) return "the cell is empty";
+  if (const auto value = parse_number(cell, style_)) {
+    if (std::isnan(*value)) return shown(cell) + " is a missing value";
+    return shown(cell) + " is infinite" + request_.advice("--columns picks columns");
+  }
+  const bool fits_dot = parse_number(cell, {.decimal = '.', .grouped = true}).has_value();
+  const bool fits_comma = parse_number(cell, {.decimal = ',', .grouped = true}).has_value();
+  if (fits_dot && fits_comma) {
+    return shown(cell) + " could be a fraction, or have a mark between its thousands" +
+           request_.advice("name the decimal mark with --decimal . or --decimal ,");
+  }
+  if (fits_dot || fits_comma) {
+    const char mark = fits_dot ? '.' : ',';
+    const std::string cause =
+        mark == style_.decimal
+            ? " has a mark between its thousands"
+            : fmt::format(" is not a number where the decimal mark is '{}'", style_.decimal);
+    return shown(cell) + cause +
+           request_.advice(fmt::format("--decimal {} reads such numbers", mark));
+  }
+  const bool may_be_header =
+      record.line == dialect_.first_data_line && !dialect_.schema.named && !request_.options.header;
+  return shown(cell) + " is not a number" +
+         request_.advice(
+             fmt::format("--columns picks the numeric columns, and --id keeps one column as text{}",
+                         may_be_header ? "; if this line is a header, pass --header yes" : ""));
+}
+}  // namespace whorl::io

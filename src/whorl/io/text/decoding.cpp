@@ -1,0 +1,146 @@
+#include "whorl/io/text/decoding.hpp"
+
+#include <arrow/util/utf8.h>
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <mutex>
+
+#include "whorl/io/arrow_status.hpp"
+#include "whorl/io/text/records.hpp"
+
+namespace whorl::io {
+namespace {
+// What has been read from a stream and not yet used.
+class Backlog {
+ public:
+  explicit Backlog(ByteStream source) : source_(std::move(source)) {}
+
+  [[nodiscard]] std::span<char> bytes() { return std::span(buffer_).subspan(used_); }
+  void use(std::size_t count) { used_ += count; }
+
+  /// False at the end of the stream.
+  bool fetch() {
+    constexpr std::size_t step = std::size_t{1} << 16;
+    buffer_.erase(0, std::exchange(used_, 0));
+    const std::size_t kept = buffer_.size();
+    buffer_.resize(kept + step);
+    buffer_.resize(kept + source_(std::span(buffer_).subspan(kept)));
+    return buffer_.size() > kept;
+  }
+
+ private:
+  ByteStream source_;
+  std::string buffer_;
+  std::size_t used_ = 0;
+};
+
+ByteStream decompressed(ByteStream source, Compression compression) {
+  return [input = Backlog(std::move(source)),
+          decompressor = checked(make_codec(compression)->MakeDecompressor()),
+          member_ended = false](std::span<char> output) mutable -> std::size_t {
+    while (true) {
+      const bool has_input = !input.bytes().empty() || input.fetch();
+      if (member_ended && !has_input) return 0;
+      if (member_ended) check(decompressor->Reset());
+      const auto step = checked(decompressor->Decompress(
+          std::ssize(input.bytes()), reinterpret_cast<std::uint8_t*>(input.bytes().data()),
+          std::ssize(output), reinterpret_cast<std::uint8_t*>(output.data())));
+      input.use(static_cast<std::size_t>(step.bytes_read));
+      member_ended = decompressor->IsFinished();
+      if (step.bytes_written > 0) return static_cast<std::size_t>(step.bytes_written);
+      if (step.bytes_read == 0 && !member_ended) {
+        throw InputError("the file is truncated: its compressed data ends early");
+      }
+    }
+  };
+}
+
+ByteStream converted(ByteStream source, const std::string& encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    throw UsageError(fmt::format("--encoding {} is unknown; iconv -l lists the names", encoding));
+  }
+  return [input = Backlog(std::move(source)), encoding,
+          converter = std::shared_ptr<void>(opened, iconv_close)](std::span<char> output) mutable {
+    while (true) {
+      char* from = input.bytes().data();
+      char* to = output.data();
+      std::size_t unread = input.bytes().size();
+      std::size_t room = output.size();
+      const bool is_invalid =
+          iconv(converter.get(), &from, &unread, &to, &room) == std::size_t(-1) && errno == EILSEQ;
+      input.use(input.bytes().size() - unread);
+      if (room < output.size()) return output.size() - room;
+      if (!is_invalid && input.fetch()) continue;
+      if (unread == 0) return std::size_t{0};
+      throw InputError(is_invalid ? fmt::format("it is not {} text; check --encoding", encoding)
+                                  : "the file is truncated inside a character");
+    }
+  };
+}
+}  // namespace
+
+ByteStream raw_bytes(const InputFile& file, Range bytes) {
+  return [&file, bytes](std::span<char> output) mutable {
+    const std::size_t count =
+        file.read(bytes.begin, output.first(std::min(output.size(), bytes.size())));
+    bytes.begin += count;
+    return count;
+  };
+}
+
+ByteStream decoded_text(const InputFile& file, const std::string& encoding) {
+  ByteStream stream = raw_bytes(file, {0, std::numeric_limits<std::size_t>::max()});
+  const Compression compression = format_of_signature(file.signature()).compression;
+  if (compression != Compression::none) stream = decompressed(std::move(stream), compression);
+  return encoding.empty() ? stream : converted(std::move(stream), encoding);
+}
+
+bool is_utf8(std::string_view text) {
+  static std::once_flag tables_made;
+  std::call_once(tables_made, arrow::util::InitializeUTF8);
+  return text.find('\0') == std::string_view::npos && arrow::util::ValidateUTF8(text);
+}
+
+void require_text(std::string_view text, std::size_t first_line, const Request& request) {
+  if (is_utf8(text)) return;
+  std::size_t start = 0;
+  for (std::size_t end = 0; (end = text.find_first_of("\r\n", start)) != std::string_view::npos &&
+                            is_utf8(text.substr(start, end - start));) {
+    start = end + 1;
+  }
+  const bool has_zeros = text.find('\0') != std::string_view::npos;
+  throw InputError(fmt::format(
+      "line {}: {}{}", first_line + count_line_breaks(text.substr(0, start)),
+      has_zeros ? "this is binary data or UTF-16, not UTF-8 text" : "this is not UTF-8 text",
+      request.advice(fmt::format("name the encoding, as in --encoding {}",
+                                 has_zeros ? "utf-16" : "windows-1252"))));
+}
+
+void refuse_other_formats(std::string_view start) {
+  static constexpr std::pair<std::string_view, std::string_view> kinds[] = {
+      {"PK\3\4", "an Excel workbook or another ZIP archive (.xlsx, .ods, .npz)"},
+      {"\xd0\xcf\x11\xe0", "an Excel .xls workbook"},
+      {"\x89HDF", "an HDF5 file"},
+      {"%PDF-", "a PDF document"},
+      {"SQLite format 3", "an SQLite database"},
+      {"\xfd"
+       "7zXZ",
+       "compressed with xz"},
+      {"BZh91AY", "compressed with bzip2"},
+      {"\x93NUMPY", "a compressed .npy file"},
+      {"PAR1\x15", "a compressed Parquet file"}};
+  for (const auto& [signature, kind] : kinds) {
+    if (!start.starts_with(signature)) continue;
+    throw InputError(fmt::format(
+        "it is {}, not text; save the table as CSV, TSV (plain, .gz or .zst), Parquet, Arrow or "
+        ".npy",
+        kind));
+  }
+}
+}  // namespace whorl::io
