@@ -62,6 +62,14 @@ class Cluster {
     return values;
   }
 
+  /// Every rank's items, in rank order, as one list.
+  template <class T>
+  [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& items) {
+    std::vector<T> all;
+    for (const auto& part : allgather(items)) all.insert(all.end(), part.begin(), part.end());
+    return all;
+  }
+
   /// Combines `values`, equally many on every rank, element by element.
   template <class T, class Combine>
   void allreduce_each(std::span<T> values, Combine combine) {

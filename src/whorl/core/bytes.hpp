@@ -50,9 +50,6 @@ class ByteWriter {
     }
   }
 
-  [[nodiscard]] Bytes take() { return std::exchange(bytes_, {}); }
-
- private:
   void append(std::span<const std::byte> bytes) {
     if (bytes.empty()) return;
     const std::size_t start = bytes_.size();
@@ -60,6 +57,9 @@ class ByteWriter {
     std::memcpy(&bytes_[start], bytes.data(), bytes.size());
   }
 
+  [[nodiscard]] Bytes take() { return std::exchange(bytes_, {}); }
+
+ private:
   Bytes bytes_;
 };
 
@@ -99,15 +99,15 @@ class ByteReader {
     }
   }
 
- private:
-  void require(std::size_t bytes) const {
-    if (bytes > rest_.size()) throw Error("serialised data is truncated");
-  }
-
   void fill(std::span<std::byte> target) {
     require(target.size());
     if (!target.empty()) std::memcpy(target.data(), rest_.data(), target.size());
     rest_ = rest_.subspan(target.size());
+  }
+
+ private:
+  void require(std::size_t bytes) const {
+    if (bytes > rest_.size()) throw Error("serialised data is truncated");
   }
 
   std::span<const std::byte> rest_;

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "whorl/core/buffer.hpp"
+#include "whorl/core/bytes.hpp"
 
 namespace whorl {
 /// Someone else's rows, stored one after another.
@@ -63,6 +64,18 @@ class Matrix {
   [[nodiscard]] std::span<const T> values() const { return view().values(); }
   [[nodiscard]] std::span<T> row(std::size_t index) { return view().row(index); }
   [[nodiscard]] std::span<const T> row(std::size_t index) const { return view().row(index); }
+
+  void write(ByteWriter& writer) const {
+    writer.write(rows_);
+    writer.write(columns_);
+    writer.append(std::as_bytes(values()));
+  }
+  [[nodiscard]] static Matrix read(ByteReader& reader) {
+    const auto rows = reader.read<std::size_t>();
+    Matrix matrix(rows, reader.read<std::size_t>());
+    reader.fill(std::as_writable_bytes(matrix.values()));
+    return matrix;
+  }
 
  private:
   Buffer<T> values_;
