@@ -21,4 +21,17 @@ function(whorl_test name)
   endif()
 endfunction()
 
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+whorl_test(core_test SOURCES core/core_test.cpp precision/exact_sum_test.cpp
+           LIBRARIES ${MPFR_LIBRARY})
+whorl_test(engine_test SOURCES cluster/collectives_test.cpp runtime/jobs_test.cpp RANKS 2 3 5)
+whorl_test(kmeans_test SOURCES learn/kmeans_test.cpp learn/kmeans_exact_test.cpp)
+whorl_test(kmeans_scale_test SOURCES learn/kmeans_scale_test.cpp RANKS 2 3)
+
+# Run by the Python tests.
+add_executable(failing_program runtime/failing_program.cpp)
+target_link_libraries(failing_program PRIVATE whorl::engine)
+add_executable(large_test cluster/large_test.cpp)
+target_link_libraries(large_test PRIVATE test_support)
+
 add_subdirectory(io)

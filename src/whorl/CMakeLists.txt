@@ -11,7 +11,28 @@ add_library(whorl_engine
   cluster/cluster.cpp
   cluster/lifetime.cpp
   runtime/context.cpp
-  runtime/program.cpp)
+  runtime/program.cpp
+  learn/kmeans/checks.cpp
+  learn/kmeans/codebook.cpp
+  learn/kmeans/codes_cpu.cpp
+  learn/kmeans/distance_cpu.cpp
+  learn/kmeans/extent_cpu.cpp
+  learn/kmeans/frame.cpp
+  learn/kmeans/kmeans.cpp
+  learn/kmeans/lloyd.cpp
+  learn/kmeans/model.cpp
+  learn/kmeans/narrow_search_cpu.cpp
+  learn/kmeans/nearest.cpp
+  learn/kmeans/neighbourhoods_cpu.cpp
+  learn/kmeans/problem.cpp
+  learn/kmeans/sampler.cpp
+  learn/kmeans/start_given.cpp
+  learn/kmeans/start_greedy.cpp
+  learn/kmeans/start_oversampled.cpp
+  learn/kmeans/sums.cpp
+  learn/kmeans/sums_cpu.cpp
+  learn/kmeans/wide_search.cpp
+  learn/kmeans/wide_search_cpu.cpp)
 add_library(whorl::engine ALIAS whorl_engine)
 target_include_directories(whorl_engine PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

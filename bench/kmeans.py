@@ -1,0 +1,160 @@
+"""whorl kmeans beside faiss, scikit-learn and scikit-learn-intelex.
+
+All start from the same random rows and run the same iterations, on float32 data. A time is the best
+of the repeats, and leaves out reading the data. Exits with 1 if two results disagree.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import fashion_mnist
+import numpy as np
+from support.kmeans_peers import PEERS, Matrix, inertia_of, time_peer
+from support.running import WhorlRun, run_whorl
+
+INERTIA_TOLERANCE = 3e-4
+
+
+def fashion() -> Matrix:
+    return fashion_mnist.images().astype(np.float32)
+
+
+def noise(rows: int, columns: int, seed: int = 1) -> Matrix:
+    return np.random.default_rng(seed).standard_normal((rows, columns), np.float32)
+
+
+def blobs(rows: int, columns: int) -> Matrix:
+    """Fifty Gaussians that overlap."""
+    means = 2 * noise(50, columns, seed=2)
+    return noise(rows, columns) + means[np.random.default_rng(3).integers(len(means), size=rows)]
+
+
+COMPARISONS: dict[str, tuple[Callable[[], Matrix], list[int]]] = {
+    "fashion": (fashion, [10, 256, 1024]),
+    "blobs-3": (lambda: blobs(1_000_000, 3), [8, 100, 1000]),
+    "blobs-16": (lambda: blobs(1_000_000, 16), [8, 100]),
+    "noise-768": (lambda: noise(50_000, 768), [10, 256]),
+}
+
+
+class Bench:
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
+        self.folder = folder
+        self.options = options
+        self.data_file = folder / "data.npy"
+        self.all_agree = True
+
+    def whorl(self, start: Matrix, iterations: int, threads: int, ranks: int = 1) -> WhorlRun:
+        np.save(self.folder / "start.npy", start)
+        arguments = ["kmeans", self.data_file, "-k", len(start), "--max-iter", iterations]
+        arguments += ["--tol", 0, "--init", self.folder / "start.npy"]
+        arguments += ["-o", self.folder / "labels.npy", "--centers", self.folder / "centers.npy"]
+        return run_whorl(arguments, self.folder, threads, ranks)
+
+    def best_whorl(self, start: Matrix, iterations: int, threads: int, ranks: int = 1) -> WhorlRun:
+        runs = [self.whorl(start, iterations, threads, ranks) for _ in range(self.options.repeats)]
+        return min(runs, key=lambda run: run.compute_seconds)
+
+    def compare(self, name: str) -> None:
+        make_data, cluster_counts = COMPARISONS[name]
+        data = make_data()
+        np.save(self.data_file, data)
+        threads, repeats = self.options.threads, self.options.repeats
+        for clusters in cluster_counts:
+            start = random_rows(data, clusters)
+            run = self.best_whorl(start, self.options.iterations, threads)
+            inertia = inertia_of(data, np.load(self.folder / "centers.npy"))
+            gaps = [abs(run.summary["inertia"] / inertia - 1)]
+            times = []
+            for peer in PEERS:
+                iterations = run.summary["iterations"]
+                seconds, centers = time_peer(
+                    peer, self.data_file, start, iterations, threads, repeats
+                )
+                times.append(seconds)
+                gaps.append(abs(inertia_of(data, centers) / inertia - 1))
+            self.all_agree &= max(gaps) <= INERTIA_TOLERANCE
+            print_row(
+                name,
+                clusters,
+                f"{run.compute_seconds:.3f}",
+                *(f"{seconds:.2f}" for seconds in times),
+                f"{min(times) / run.compute_seconds:.1f}×",
+                f"{max(gaps):.0e}",
+                f"{run.peak_megabytes:.0f} ({2 * data.nbytes / 1e6 + 150:.0f})",
+            )
+
+    def ranks(self) -> None:
+        data = fashion()
+        np.save(self.data_file, data)
+        print("\nFashion-MNIST to convergence: 2 ranks of 1 thread over 1 rank of 2 threads")
+        for clusters in (256, 1024):
+            start = random_rows(data, clusters)
+            threaded = self.best_whorl(start, 300, threads=2)
+            ranked = self.best_whorl(start, 300, threads=1, ranks=2)
+            self.all_agree &= threaded.summary["inertia"] == ranked.summary["inertia"]
+            print(
+                f"k = {clusters}: compute {ranked.compute_seconds:.2f} s"
+                f" / {threaded.compute_seconds:.2f} s"
+                f" = {ranked.compute_seconds / threaded.compute_seconds:.2f};"
+                f" whole process {ranked.process_seconds:.2f} s / {threaded.process_seconds:.2f} s"
+                f" = {ranked.process_seconds / threaded.process_seconds:.2f}"
+            )
+
+    def huge(self) -> None:
+        rows, columns = 100_000, 2048
+        data = noise(rows, columns)
+        np.save(self.data_file, data)
+        run = self.whorl(noise(rows, columns, seed=2), 1, self.options.threads)
+        centers = np.load(self.folder / "centers.npy", mmap_mode="r")
+        labels = np.load(self.folder / "labels.npy")
+        for row in range(0, rows, rows // 4):
+            distances = np.linalg.norm(centers - data[row], axis=1)
+            self.all_agree &= bool(distances.argmin() == labels[row, 0])
+        print(
+            f"\n{rows:,} × {columns:,} with {rows:,} centers, one iteration and the final labels:"
+            f" {run.compute_seconds:.0f} s, {run.peak_megabytes / 1000:.1f} GB"
+        )
+
+
+def random_rows(data: Matrix, count: int) -> Matrix:
+    return data[np.random.default_rng(0).choice(len(data), count, replace=False)]
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:>9}" for cell in cells), "|", flush=True)
+
+
+def main() -> int:
+    usual = [*COMPARISONS, "ranks"]
+    parser = argparse.ArgumentParser("./dev bench kmeans", description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"{', '.join(usual)}, and if named, huge")
+    parser.add_argument("--iterations", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+    cases = options.cases or usual
+    if unknown := set(cases) - {*usual, "huge"}:
+        parser.error(f"no such case: {', '.join(unknown)}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options)
+        if compared := [name for name in cases if name in COMPARISONS]:
+            print(f"Seconds for {options.iterations} iterations on {options.threads} threads")
+            print_row("data", "k", "whorl", *PEERS, "speed-up", "inertia gap", "MB (limit)")
+        for name in compared:
+            bench.compare(name)
+        if "ranks" in cases:
+            bench.ranks()
+        if "huge" in cases:
+            bench.huge()
+    print("\nThe results agree." if bench.all_agree else "\nTHE RESULTS DISAGREE.")
+    return 0 if bench.all_agree else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,65 @@
+# Sourced by ./dev. `need GROUP...` installs whatever those groups lack.
+
+declare -A debian_packages=(
+  [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
+           libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
+           libmpfr-dev python3-venv"
+  [data]="dataset-fashion-mnist"
+  [lint]="git python3-venv"
+  [fuzz]="clang libclang-rt-dev"
+)
+
+# The program links the Arrow libraries of this very pyarrow, and the linters' verdicts change from
+# version to version, so these are pinned.
+declare -A python_packages=(
+  [build]="pyarrow==27.0.0"
+  [data]="numpy>=2"
+  [test]="numpy>=2 pandas>=2.2 pytest>=8 scikit-learn>=1.5"
+  [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
+  [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64'"
+)
+
+install_debian_packages() {
+  local package missing=() sudo=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "dev: this isn't Debian or Ubuntu, so install the likes of these yourself: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  [[ $EUID == 0 ]] || sudo=(sudo)
+  echo "dev: installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  # One unreachable source shouldn't stop an install that doesn't need it.
+  "${sudo[@]}" apt-get update -qq || true
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_python_packages() {
+  local package missing=() record=.venv/installed-by-dev
+  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+  for package in "$@"; do
+    grep -qsxF "$package" $record || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  echo "dev: installing into .venv: ${missing[*]}" >&2
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check "${missing[@]}"
+  printf '%s\n' "${missing[@]}" >>$record
+}
+
+need() {
+  local group debian="" python=""
+  for group in "$@"; do
+    debian+=" ${debian_packages[$group]:-}"
+    python+=" ${python_packages[$group]:-}"
+  done
+  # Unquoted: each word is a package.
+  install_debian_packages $debian
+  install_python_packages $python
+}
+
+# Lets checkouts in different folders share one compiler cache.
+export CCACHE_BASEDIR=$PWD

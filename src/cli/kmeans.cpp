@@ -1,0 +1,111 @@
+#include "whorl/learn/kmeans/kmeans.hpp"
+
+#include <fmt/format.h>
+
+#include <memory>
+#include <optional>
+
+#include "cli/commands.hpp"
+#include "cli/run.hpp"
+#include "whorl/core/error.hpp"
+#include "whorl/io/table_writer.hpp"
+
+namespace whorl::cli {
+namespace {
+struct Arguments {
+  std::string data;
+  std::string init;
+  std::string centers;
+  std::string metric = "euclidean";
+  kmeans::Options kmeans;
+  io::ReadOptions table;
+  CommonOptions common;
+};
+
+kmeans::Result fit(Context& context, const Arguments& arguments, const io::NumericTable& data,
+                   const std::optional<io::NumericTable>& init) {
+  kmeans::Options options = arguments.kmeans;
+  options.seed = arguments.common.seed;
+  if (arguments.metric == "cosine") options.metric = kmeans::Metric::cosine;
+  if (init) {
+    if (init->total_rows != static_cast<std::size_t>(options.clusters)) {
+      throw InputError(fmt::format("{}: has {} rows, but -k {} needs one for each cluster",
+                                   arguments.init, init->total_rows, options.clusters));
+    }
+    options.initial_centers = init->view();
+  }
+  try {
+    return kmeans::fit(context, data.view(), options, data.weights);
+  } catch (const InputError& error) {
+    const bool about_init = std::string_view(error.what()).find("initial") != std::string::npos;
+    throw InputError(
+        fmt::format("{}: {}", about_init ? arguments.init : arguments.data, error.what()));
+  }
+}
+
+void run_kmeans(Cluster& cluster, const Arguments& arguments) {
+  const bool has_ids = !arguments.table.id.empty();
+  Run run(cluster, arguments.common);
+  Context& context = run.context();
+  io::OutputFile& output = run.open_table(arguments.common.output, has_ids);
+  io::OutputFile* centers =
+      arguments.centers.empty() ? nullptr : &run.open_table(arguments.centers);
+  run.protect(arguments.data);
+
+  const auto data = io::read_table(context, arguments.data, arguments.table);
+  std::optional<io::NumericTable> init;
+  if (!arguments.init.empty()) {
+    init = io::read_table_like(context, arguments.init, data, arguments.table);
+  }
+
+  run.start_computing();
+  const auto result = fit(context, arguments, data, init);
+
+  run.start_writing();
+  std::vector<io::Column> columns{{{"cluster"}, result.labels}, {{"distance"}, result.distances}};
+  if (has_ids) columns.insert(columns.begin(), {{arguments.table.id}, data.ids});
+  if (centers != nullptr) {
+    const std::size_t rows = result.partitioned || cluster.is_root() ? result.centers.rows() : 0;
+    io::write_table(context, *centers, {{data.names, result.centers.view().slice(0, rows)}});
+  }
+  io::write_table(context, output, columns);
+  run.finish(
+      {{"inertia", result.inertia},
+       {"iterations", result.iterations},
+       {"converged", result.converged},
+       {"rows", static_cast<std::int64_t>(data.total_rows)},
+       {"columns", static_cast<std::int64_t>(data.names.size())},
+       {"clusters", arguments.kmeans.clusters}},
+      fmt::format("{} rows of {} columns in {} clusters, inertia {:.6g}; {} at iteration {}",
+                  data.total_rows, data.names.size(), arguments.kmeans.clusters, result.inertia,
+                  result.converged ? "converged" : "stopped by --max-iter", result.iterations));
+}
+}  // namespace
+
+Command::Action declare_kmeans(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  auto& kmeans = arguments->kmeans;
+  options
+      .text("DATA", "FILE", arguments->data,
+            "CSV, TSV, Parquet, Arrow or .npy; - is standard input")
+      .required();
+  options.integer("-k,--clusters", kmeans.clusters, 1, "The number of clusters").required();
+  options.text("--centers", "FILE", arguments->centers, "Write the final centers there");
+  options.text("--init", "FILE", arguments->init, "Start from these centers, not by k-means++");
+  options.integer("--restarts", kmeans.restarts, 1,
+                  "Keep the best of this many starts (default 1)");
+  options.integer("--max-iter", kmeans.max_iterations, 0, "The most iterations (default 300)");
+  options.real("--tol", kmeans.tolerance, 0,
+               "Stop at squared movement X times the mean variance (default 1e-4)");
+  options.choice("--metric", arguments->metric, {"euclidean", "cosine"}, "Default euclidean");
+  options.text("--weights", "COLUMN", arguments->table.weights, "The column that weights each row");
+  options.flag("--partition-centers", kmeans.partition_centers,
+               "Under MPI, divide the centers among ranks even if they fit each");
+  options.table(arguments->table);
+  options.common(arguments->common);
+  options.example(
+      "  whorl kmeans cells.csv -k 12 --id barcode -o clusters.csv --centers centers.csv\n"
+      "  mpirun -n 8 whorl kmeans embeddings.npy -k 4096 --metric cosine -o clusters.parquet");
+  return [arguments](Cluster& cluster) { run_kmeans(cluster, *arguments); };
+}
+}  // namespace whorl::cli

@@ -1,0 +1,178 @@
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <map>
+
+#include "whorl/core/error.hpp"
+#include "whorl/core/threads.hpp"
+#include "whorl/core/version.hpp"
+
+namespace whorl::cli {
+namespace {
+/// CLI11 would read 010 as octal, and -1 as a huge unsigned number.
+template <class Number>
+CLI::Option* add_number(CLI::App& command, const std::string& names, Number& value, Number least,
+                        Number most, const std::string& help) {
+  const auto parse = [&value, names, least, most](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error == std::errc{} && stop == end && least <= value && value <= most) return;
+    const std::string expected = std::is_integral_v<Number>
+                                     ? fmt::format("a whole number from {} to {}", least, most)
+                                     : fmt::format("a number from {} up", least);
+    throw UsageError(
+        fmt::format("{} takes {}, not '{}'", names.substr(0, names.find(',')), expected, text));
+  };
+  return command.add_option_function<std::string>(names, parse, help)
+      ->type_name(std::is_integral_v<Number> ? "N" : "X");
+}
+
+std::size_t parse_size(const std::string& text) {
+  double amount = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, amount);
+  const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy({stop, end}));
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
+    if (error == std::errc{} && matches && 1 <= amount && amount < 0x1p62) {
+      return static_cast<std::size_t>(amount);
+    }
+    amount *= 1024;
+  }
+  throw UsageError(fmt::format("--memory takes a size such as 500M or 2G, not '{}'", text));
+}
+
+char parse_character(const std::string& option, const std::string& text) {
+  const std::map<std::string, char> named{{"tab", '\t'},  {"\\t", '\t'},      {"space", ' '},
+                                          {"comma", ','}, {"semicolon", ';'}, {"point", '.'}};
+  const auto found = named.find(CLI::detail::to_lower(text));
+  if (found != named.end()) return found->second;
+  if (text.size() == 1) return text.front();
+  throw UsageError(fmt::format("{} takes one character, not '{}'", option, text));
+}
+
+void require_a_command(const CLI::App& app, const std::vector<Command>& commands, int argc,
+                       char** argv) {
+  if (argc < 2) throw UsageError("no command was given\n\n" + app.help());
+  const std::string first = argv[1];
+  if (first.starts_with('-') || std::ranges::count(commands, first, &Command::name) > 0) return;
+  throw UsageError(fmt::format("there is no command '{}'; whorl --help lists them", first));
+}
+}  // namespace
+
+void Declared::required() { option_->required()->default_str(""); }
+
+void Options::example(const std::string& text) { command_->footer("Examples:\n" + text); }
+
+void Options::group(const std::string& heading) { command_->option_defaults()->group(heading); }
+
+Declared Options::text(const std::string& names, const std::string& placeholder, std::string& value,
+                       const std::string& help) {
+  // An unset shell variable must not pass for an option that was left out.
+  const auto not_empty = [](const std::string& given) { return given.empty() ? "is empty" : ""; };
+  return Declared(
+      command_->add_option(names, value, help)->type_name(placeholder)->check(not_empty));
+}
+
+Declared Options::integer(const std::string& names, int& value, int least,
+                          const std::string& help) {
+  return Declared(
+      add_number(*command_, names, value, least, std::numeric_limits<int>::max(), help));
+}
+
+Declared Options::real(const std::string& names, double& value, double least,
+                       const std::string& help) {
+  return Declared(
+      add_number(*command_, names, value, least, std::numeric_limits<double>::max(), help));
+}
+
+void Options::choice(const std::string& names, std::string& value,
+                     const std::vector<std::string>& choices, const std::string& help) {
+  command_->add_option(names, value, help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""))
+      ->type_name(CLI::detail::join(choices, "|"));
+}
+
+void Options::flag(const std::string& names, bool& value, const std::string& help) {
+  command_->add_flag(names, value, help);
+}
+
+void Options::table(io::ReadOptions& options) {
+  const auto character = [&](const std::string& name, std::optional<char>& value,
+                             const std::string& help) {
+    const auto parse = [&value, name](const std::string& text) {
+      value = parse_character(name, text);
+    };
+    command_->add_option_function<std::string>(name, parse, help)->type_name("CHAR");
+  };
+  group("Reading the table");
+  command_->add_option("--columns", options.columns, "Use these columns alone")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B,C");
+  text("--id", "COLUMN", options.id, "Carry this column into the result, as text");
+  flag("--drop-missing", options.drop_missing, "Leave out rows with an empty or NaN cell");
+  command_
+      ->add_option_function<std::string>(
+          "--header", [&options](const std::string& answer) { options.header = answer == "yes"; },
+          "Whether the first row names the columns (default: work it out)")
+      ->transform(CLI::IsMember({"yes", "no"}, CLI::ignore_case).description(""))
+      ->type_name("yes|no");
+  character("--delimiter", options.delimiter, "Between cells, or 'tab' (default: work it out)");
+  character("--decimal", options.decimal, "The decimal mark, . or , (default: work it out)");
+  text("--encoding", "NAME", options.encoding, "Such as windows-1252 or utf-16 (default: UTF-8)");
+}
+
+void Options::common(CommonOptions& options, bool has_result) {
+  group("Common options");
+  if (has_result) {
+    text("-o,--output", "FILE", options.output,
+         "The result; the extension picks the format (default: standard output)");
+    command_
+        ->add_option_function<std::string>(
+            "--memory",
+            [&options](const std::string& size) { options.memory_bytes = parse_size(size); },
+            "Budget per rank, such as 2G (default: its share of the host's)")
+        ->type_name("SIZE");
+  }
+  add_number<std::size_t>(*command_, "-t,--threads", options.threads, 1, Threads::max_count,
+                          "Per rank (default: its share of the cores)");
+  add_number<std::uint64_t>(*command_, "--seed", options.seed, 0,
+                            std::numeric_limits<std::uint64_t>::max(),
+                            "For random choices (default 0)");
+  choice("--device", options.device, {"auto", "cpu", "cuda"}, "Where to compute (default auto)");
+  text("--summary", "FILE.json", options.summary, "Write the run's figures there");
+  flag("-q,--quiet", options.quiet, "No progress, and no closing line");
+}
+
+void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, char** argv) {
+  CLI::App app("Heavy analyses, fast, with the same bytes on any number of threads or ranks.",
+               "whorl");
+  app.set_version_flag("--version", fmt::format("whorl {}", version()));
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(30);
+  std::map<std::string, Command::Action> actions;
+  for (const Command& command : commands) {
+    Options options(app.add_subcommand(command.name, command.description)->group("Commands"));
+    actions[command.name] = command.declare(options);
+  }
+  app.footer("whorl COMMAND --help shows a command's options and examples.");
+
+  require_a_command(app, commands, argc, argv);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    if (cluster.is_root()) app.exit(help_or_version);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{} (see --help)", error.what()));
+  }
+  actions.at(app.get_subcommands().front()->get_name())(cluster);
+}
+}  // namespace whorl::cli

@@ -1,0 +1,75 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "whorl/cluster/cluster.hpp"
+#include "whorl/io/table_reader.hpp"
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+namespace whorl::cli {
+/// The options that every command takes.
+struct CommonOptions {
+  std::string output;
+  std::string summary;
+  std::string device = "auto";
+  std::size_t threads = 0;
+  std::size_t memory_bytes = 0;
+  std::uint64_t seed = 0;
+  bool quiet = false;
+};
+
+/// An option that has been declared, for saying more about it.
+class Declared {
+ public:
+  explicit Declared(CLI::Option* option) : option_(option) {}
+  void required();
+
+ private:
+  CLI::Option* option_;
+};
+
+/// Declares one command's options. It keeps CLI11, which is slow to compile, out of their files.
+class Options {
+ public:
+  explicit Options(CLI::App* command) : command_(command) {}
+
+  void example(const std::string& text);
+  /// The heading in --help of the options that are declared next.
+  void group(const std::string& heading);
+
+  /// A name without a leading dash is a positional argument.
+  Declared text(const std::string& names, const std::string& placeholder, std::string& value,
+                const std::string& help);
+  Declared integer(const std::string& names, int& value, int least, const std::string& help);
+  Declared real(const std::string& names, double& value, double least, const std::string& help);
+  void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help);
+  void flag(const std::string& names, bool& value, const std::string& help);
+
+  /// --columns, --id, --header and the like.
+  void table(io::ReadOptions& options);
+  /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and --memory.
+  void common(CommonOptions& options, bool has_result = true);
+
+ private:
+  CLI::App* command_;
+};
+
+/// A command's `declare` binds its options, and returns what runs once they are parsed.
+struct Command {
+  using Action = std::function<void(Cluster&)>;
+  std::string name;
+  std::string description;
+  std::function<Action(Options&)> declare;
+};
+
+/// Parses the command line and runs the command that it names. Throws UsageError.
+void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, char** argv);
+}  // namespace whorl::cli

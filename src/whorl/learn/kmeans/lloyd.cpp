@@ -1,0 +1,123 @@
+#include "whorl/learn/kmeans/lloyd.hpp"
+
+#include "whorl/cluster/collectives.hpp"
+#include "whorl/learn/kmeans/distance.hpp"
+
+namespace whorl::kmeans {
+namespace {
+std::vector<Move> moves_between(std::span<const std::int32_t> before,
+                                std::span<const std::int32_t> after, std::size_t first_point) {
+  std::vector<Move> moves;
+  for (std::size_t item = 0; item < before.size(); ++item) {
+    if (before[item] != after[item])
+      moves.push_back({first_point + item, before[item], after[item]});
+  }
+  return moves;
+}
+
+Verdict judge(double movement, double threshold) {
+  return movement <= threshold ? Verdict::stop : Verdict::go_on;
+}
+
+/// Every rank has all the centers. A step's result is how its block's sums differ between the
+/// model's previous centers and its present ones. The labels under the former are a cache.
+class SharedCenters {
+ public:
+  using Model = kmeans::Model;
+  using Result = SumTable;
+
+  SharedCenters(const Problem& problem, Search& search, double threshold)
+      : problem_(problem), search_(search), threshold_(threshold) {}
+
+  [[nodiscard]] const Blocks& blocks() const { return search_.blocks(); }
+
+  void prepare(const Model& model) {
+    if (!std::exchange(has_labels_, true)) {
+      nearest_.labels.assign(problem_.points.size(), no_cluster);
+      const auto& first_centers = model.has_moved() ? model.previous : model.centers;
+      search_.set_centers(first_centers.view(), /*will_move=*/true);
+      if (!model.has_moved()) return;
+      assign_all();
+    }
+    search_.move_centers(model.centers.view(), model.drifts);
+  }
+
+  void map(const Model& /*model*/, const Block& block, SumTable& changes) {
+    const auto labels = labels_of(block);
+    const std::vector before(labels.begin(), labels.end());
+    search_.assign(block, labels);
+    add_moves(problem_.format, problem_.points, moves_between(before, labels, block.items.begin),
+              changes);
+  }
+
+  Verdict collect(SumTable changes, Model& model) {
+    allreduce(problem_.cluster(), changes);
+    const auto nearest = [&]() -> const Nearest& { return measure(model); };
+    return judge(move_centers(problem_, model, std::move(changes), nearest), threshold_);
+  }
+
+  Nearest finish(const Model& model) {
+    prepare(model);
+    assign_all();
+    return std::move(measure(model));
+  }
+
+ private:
+  std::span<std::int32_t> labels_of(const Block& block) {
+    return std::span(nearest_.labels).subspan(block.items.begin, block.items.size());
+  }
+
+  void assign_all() {
+    for_blocks(problem_.context, blocks(),
+               [&](const Block& block) { search_.assign(block, labels_of(block)); });
+  }
+
+  Nearest& measure(const Model& model) {
+    nearest_.squares.resize(problem_.points.size());
+    for_blocks(problem_.context, blocks(), [&](const Block& block) {
+      squared_distances(problem_.points, block.items, model.centers.view(), labels_of(block),
+                        std::span(nearest_.squares).subspan(block.items.begin));
+    });
+    return nearest_;
+  }
+
+  const Problem& problem_;
+  Search& search_;
+  double threshold_;
+  bool has_labels_ = false;
+  Nearest nearest_;
+};
+
+Clustering run_with_shared_centers(const Problem& problem, Search& search, Model& model,
+                                   const Schedule& schedule, double threshold) {
+  SharedCenters job(problem, search, threshold);
+  const Outcome outcome = iterate(problem.context, job, model, schedule);
+  return {outcome, job.finish(model)};
+}
+
+Clustering run_with_rotating_centers(const Problem& problem, Search& search, Model& model,
+                                     const Schedule& schedule, double threshold) {
+  const auto nearest_among = [&](Matrix<double>& share) {
+    Nearest nearest(problem.points.size());
+    meet_in_rotation(problem, search, share, problem.held().begin, nearest);
+    return nearest;
+  };
+  Nearest nearest =
+      model.has_moved() ? nearest_among(model.previous) : Nearest(problem.points.size());
+  const Outcome outcome = repeat(problem.context, model, schedule, [&](Model& current) {
+    const Nearest before = std::exchange(nearest, nearest_among(current.centers));
+    SumTable changes = sum_moves(problem, moves_between(before.labels, nearest.labels, 0));
+    const auto known = [&]() -> const Nearest& { return nearest; };
+    return judge(move_centers(problem, current, std::move(changes), known), threshold);
+  });
+  return {outcome, nearest_among(model.centers)};
+}
+}  // namespace
+
+Clustering run_lloyd(const Problem& problem, Search& search, Model& model, const Schedule& schedule,
+                     double threshold) {
+  return problem.partitioned
+             ? run_with_rotating_centers(problem, search, model, schedule, threshold)
+             : run_with_shared_centers(problem, search, model, schedule, threshold);
+}
+}  // namespace whorl::kmeans

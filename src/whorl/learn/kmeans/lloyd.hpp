@@ -1,0 +1,15 @@
+#pragma once
+#include "whorl/learn/kmeans/model.hpp"
+#include "whorl/runtime/iterate.hpp"
+
+namespace whorl::kmeans {
+struct Clustering {
+  Outcome outcome;
+  Nearest nearest;  ///< Among the final centers.
+};
+
+/// Collective. Advances `model`, fresh or not, until the centers' squared drifts add up to no more
+/// than `threshold`. Only points that change cluster touch the sums.
+[[nodiscard]] Clustering run_lloyd(const Problem& problem, Search& search, Model& model,
+                                   const Schedule& schedule, double threshold);
+}  // namespace whorl::kmeans

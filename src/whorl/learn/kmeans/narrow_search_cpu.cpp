@@ -1,0 +1,281 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "whorl/learn/kmeans/distance.hpp"
+#include "whorl/learn/kmeans/search.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "whorl/learn/kmeans/narrow_search_cpu.cpp"
+#include <hwy/foreach_target.h>
+
+#include "whorl/learn/kmeans/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace whorl::kmeans::HWY_NAMESPACE {
+constexpr std::size_t block_points = 4096;
+// As many as leave the running minimums in registers.
+constexpr std::size_t tile_vectors = float_lanes == 16 ? 4 : 2;
+constexpr std::size_t tile_points = tile_vectors * float_lanes;
+constexpr float infinity = std::numeric_limits<float>::infinity();
+using Vector = hn::Vec<Floats>;
+using PerVector = std::array<Vector, tile_vectors>;
+
+class NarrowSearch final : public Search {
+ public:
+  NarrowSearch(const Points& points, const Frame& frame)
+      : Search(Blocks({0, points.size()}, block_points)),
+        points_(points),
+        frame_(frame),
+        relative_error_(static_cast<float>(points.columns() + 8) * 0x1p-23F) {}
+
+  void set_centers(MatrixView<const double> centers, bool will_move) override {
+    round_centers(centers);
+    drifts_.clear();
+    keeps_bounds_ = will_move;
+    if (will_move && upper_.empty()) {
+      upper_ = Buffer<float>(round_up(points_.size(), float_lanes));
+      lower_ = Buffer<float>(upper_.size());
+    }
+  }
+
+  void move_centers(MatrixView<const double> centers, std::span<const double> drifts) override {
+    round_centers(centers);
+    drifts_.assign(std::max(drifts.size(), float_lanes), 0);
+    std::ranges::transform(drifts, drifts_.begin(), [&](double d) { return frame_.at_least(d); });
+    const auto fastest = std::ranges::max_element(drifts_);
+    fastest_center_ = static_cast<std::int32_t>(fastest - drifts_.begin());
+    const float largest = std::exchange(*fastest, 0);
+    second_drift_ = std::ranges::max(drifts_);
+    *fastest = largest;
+  }
+
+  void assign(const Block& block, std::span<std::int32_t> labels) override {
+    std::array<std::int32_t, block_points + float_lanes> open;  // NOLINT(*-member-init)
+    const std::size_t count =
+        drifts_.empty() ? list_all(block, open.data()) : list_unproven(block, labels, open.data());
+    Matrix<float> tile(points_.columns(), tile_points);
+    for (std::size_t first = 0; first < count; first += tile_points) {
+      const auto items = std::span(open).subspan(first, std::min(tile_points, count - first));
+      fill_tile(block, items, tile);
+      assign_tile(block, items, tile, labels);
+    }
+  }
+
+  void shortlist(const Block& block, std::span<const double> squared_limits,
+                 std::span<std::uint16_t> masks) const override {
+    const Floats tag;
+    std::array<std::int32_t, block_points + float_lanes> all;  // NOLINT(*-member-init)
+    const std::size_t count = list_all(block, all.data());
+    Matrix<float> tile(points_.columns(), tile_points);
+    std::array<float, tile_points> limits{};
+    std::array<std::int32_t, tile_points> found{};
+    for (std::size_t first = 0; first < count; first += tile_points) {
+      const auto items = std::span(all).subspan(first, std::min(tile_points, count - first));
+      fill_tile(block, items, tile);
+      for (std::size_t item = 0; item < items.size(); ++item) {
+        limits[item] = frame_.at_least(frame_.scale * squared_limits[first + item]);
+      }
+      const PerVector slack = slack_of(tile);
+      PerVector reach;
+      std::array<hn::Vec<Ints>, tile_vectors> bits;
+      for (std::size_t part = 0; part < tile_vectors; ++part) {
+        const auto limit = hn::Sqrt(hn::LoadU(tag, &limits[part * float_lanes]));
+        const auto far =
+            hn::Mul(hn::Add(limit, slack[part]), hn::Set(tag, 1 + 2 * relative_error_));
+        reach[part] = hn::Mul(far, far);
+        bits[part] = hn::Zero(Ints{});
+      }
+      for (std::size_t center = 0; center < rounded_.rows(); ++center) {
+        const PerVector squares = squares_to(tile, center);
+        for (std::size_t part = 0; part < tile_vectors; ++part) {
+          const auto near = hn::RebindMask(Ints{}, hn::Le(squares[part], reach[part]));
+          bits[part] = hn::Or(bits[part], hn::IfThenElseZero(near, hn::Set(Ints{}, 1 << center)));
+        }
+      }
+      for (std::size_t part = 0; part < tile_vectors; ++part) {
+        hn::StoreU(bits[part], Ints{}, &found[part * float_lanes]);
+      }
+      std::copy_n(found.begin(), items.size(), &masks[first]);
+    }
+  }
+
+ private:
+  void round_centers(MatrixView<const double> centers) {
+    centers_ = centers;
+    rounded_ = Matrix<float>(centers.rows(), centers.columns());
+    for (std::size_t center = 0; center < centers.rows(); ++center) {
+      for (std::size_t column = 0; column < centers.columns(); ++column) {
+        rounded_.row(center)[column] = static_cast<float>(
+            (centers.row(center)[column] - frame_.origin[column]) * frame_.scale);
+      }
+    }
+  }
+
+  static std::size_t list_all(const Block& block, std::int32_t* items) {
+    for (std::size_t item = 0; item < block.items.size(); ++item) {
+      items[item] = static_cast<std::int32_t>(item);
+    }
+    return block.items.size();
+  }
+
+  /// Loosens the bounds by the centers' drifts, and lists the points whose label they don't prove.
+  std::size_t list_unproven(const Block& block, std::span<const std::int32_t> labels,
+                            std::int32_t* items) {
+    const Floats tag;
+    const auto fastest = hn::Set(Ints{}, fastest_center_);
+    const auto largest_drift = hn::Set(tag, drifts_[static_cast<std::size_t>(fastest_center_)]);
+    const auto second_drift = hn::Set(tag, second_drift_);
+    const auto first_drifts = hn::LoadU(tag, drifts_.data());
+    const bool drifts_fit_a_vector = drifts_.size() == float_lanes;
+    float* uppers = &upper_[block.items.begin];
+    float* lowers = &lower_[block.items.begin];
+    std::size_t count = 0;
+    for (std::size_t item = 0; item < labels.size(); item += float_lanes) {
+      const auto label = load_some(Ints{}, labels.subspan(item));
+      const auto own = drifts_fit_a_vector
+                           ? hn::TableLookupLanes(first_drifts, hn::IndicesFromVec(tag, label))
+                           : hn::GatherIndex(tag, drifts_.data(), label);
+      const auto other =
+          hn::IfThenElse(hn::RebindMask(tag, hn::Eq(label, fastest)), second_drift, largest_drift);
+      const auto upper = grown(tag, hn::Load(tag, uppers + item), own);
+      const auto lower = shrunk(tag, hn::Load(tag, lowers + item), other);
+      hn::Store(upper, tag, uppers + item);
+      hn::Store(lower, tag, lowers + item);
+      const auto open = hn::And(hn::Ge(upper, lower), hn::FirstN(tag, labels.size() - item));
+      count = append_lanes(open, item, items, count);
+    }
+    return count;
+  }
+
+  /// A row of `tile` is one column of the points. Lanes beyond `items` keep older points.
+  void fill_tile(const Block& block, std::span<const std::int32_t> items,
+                 Matrix<float>& tile) const {
+    const double* origin = frame_.origin.data();
+    const double scale = frame_.scale;
+    const std::size_t columns = tile.rows();
+    float* cells = tile.values().data();
+    points_.visit([&](const auto& point_at) HWY_ATTR {
+      for (std::size_t lane = 0; lane < items.size(); ++lane) {
+        const auto point = point_at(block.items.begin + static_cast<std::size_t>(items[lane]));
+        for (std::size_t column = 0; column < columns; ++column) {
+          cells[column * tile_points + lane] =
+              static_cast<float>((point[column] - origin[column]) * scale);
+        }
+      }
+    });
+  }
+
+  template <class Center>
+  HWY_INLINE static PerVector sum_squared_gaps(const Matrix<float>& tile, const Center& center) {
+    const Floats tag;
+    PerVector sums;
+    sums.fill(hn::Zero(tag));
+    const float* cells = tile.values().data();
+    for (std::size_t column = 0; column < tile.rows(); ++column, cells += tile_points) {
+      const auto coordinate = hn::Set(tag, center(column));
+      for (std::size_t part = 0; part < tile_vectors; ++part) {
+        const auto gap = hn::Sub(coordinate, hn::Load(tag, cells + part * float_lanes));
+        sums[part] = hn::MulAdd(gap, gap, sums[part]);
+      }
+    }
+    return sums;
+  }
+
+  [[nodiscard]] HWY_INLINE PerVector squares_to(const Matrix<float>& tile,
+                                                std::size_t center) const {
+    const float* coordinates = rounded_.row(center).data();
+    return sum_squared_gaps(tile, [=](std::size_t column) { return coordinates[column]; });
+  }
+
+  /// The part of a distance's error that comes from rounding the point and a center near it.
+  HWY_INLINE static PerVector slack_of(const Matrix<float>& tile) {
+    const Floats tag;
+    PerVector slack = sum_squared_gaps(tile, [](std::size_t) { return 0.0F; });
+    for (auto& part : slack) {
+      part = hn::MulAdd(hn::Sqrt(part), hn::Set(tag, 0x1p-22F), hn::Set(tag, Frame::underflow));
+    }
+    return slack;
+  }
+
+  void assign_tile(const Block& block, std::span<const std::int32_t> items,
+                   const Matrix<float>& tile, std::span<std::int32_t> labels) {
+    const Floats tag;
+    PerVector best;
+    best.fill(hn::Set(tag, infinity));
+    PerVector second = best;
+    std::array<hn::Vec<Ints>, tile_vectors> nearest;
+    nearest.fill(hn::Zero(Ints{}));
+    for (std::size_t center = 0; center < rounded_.rows(); ++center) {
+      const PerVector squares = squares_to(tile, center);
+      const auto label = hn::Set(Ints{}, static_cast<std::int32_t>(center));
+      for (std::size_t part = 0; part < tile_vectors; ++part) {
+        const auto wins = hn::RebindMask(Ints{}, hn::Lt(squares[part], best[part]));
+        nearest[part] = hn::IfThenElse(wins, label, nearest[part]);
+        second[part] = hn::Min(second[part], hn::Max(best[part], squares[part]));
+        best[part] = hn::Min(best[part], squares[part]);
+      }
+    }
+
+    std::array<float, tile_points> uppers;          // NOLINT(*-member-init)
+    std::array<float, tile_points> lowers;          // NOLINT(*-member-init)
+    std::array<std::int32_t, tile_points> winners;  // NOLINT(*-member-init)
+    const PerVector slack = slack_of(tile);
+    for (std::size_t part = 0; part < tile_vectors; ++part) {
+      const auto more = hn::Set(tag, 1 + relative_error_);
+      const auto less = hn::Set(tag, 1 - relative_error_);
+      const std::size_t lane = part * float_lanes;
+      hn::StoreU(hn::MulAdd(hn::Sqrt(best[part]), more, slack[part]), tag, &uppers[lane]);
+      hn::StoreU(hn::MulSub(hn::Sqrt(second[part]), less, slack[part]), tag, &lowers[lane]);
+      hn::StoreU(nearest[part], Ints{}, &winners[lane]);
+    }
+    for (std::size_t lane = 0; lane < items.size(); ++lane) {
+      const auto item = static_cast<std::size_t>(items[lane]);
+      const std::size_t point = block.items.begin + item;
+      const bool proven = uppers[lane] < lowers[lane];
+      labels[item] = proven ? winners[lane] : settle(point);
+      if (keeps_bounds_) {
+        upper_[point] = uppers[lane];
+        lower_[point] = proven ? lowers[lane] : 0;
+      }
+    }
+  }
+
+  [[nodiscard]] HWY_NOINLINE std::int32_t settle(std::size_t point) const {
+    std::pair best{std::numeric_limits<double>::infinity(), std::size_t{0}};
+    for (std::size_t center = 0; center < centers_.rows(); ++center) {
+      best = std::min(best, {squared_distance(points_, point, centers_.row(center)), center});
+    }
+    return static_cast<std::int32_t>(best.second);
+  }
+
+  Points points_;
+  Frame frame_;
+  float relative_error_;
+
+  MatrixView<const double> centers_;
+  Matrix<float> rounded_;
+  std::vector<float> drifts_;  // Empty until the centers move.
+  std::int32_t fastest_center_ = 0;
+  float second_drift_ = 0;
+
+  bool keeps_bounds_ = false;
+  Buffer<float> upper_;  // On the distance to the point's own center.
+  Buffer<float> lower_;  // On the distance to any other.
+};
+
+std::unique_ptr<Search> make_narrow_search(const Points& points, const Frame& frame) {
+  return std::make_unique<NarrowSearch>(points, frame);
+}
+}  // namespace whorl::kmeans::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace whorl::kmeans {
+HWY_EXPORT(make_narrow_search);
+std::unique_ptr<Search> make_narrow_search(const Points& points, const Frame& frame) {
+  return HWY_DYNAMIC_DISPATCH(make_narrow_search)(points, frame);
+}
+}  // namespace whorl::kmeans
+#endif

@@ -1,0 +1,47 @@
+#pragma once
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "whorl/learn/kmeans/frame.hpp"
+#include "whorl/learn/kmeans/kmeans.hpp"
+#include "whorl/learn/kmeans/search.hpp"
+#include "whorl/learn/kmeans/sums.hpp"
+
+namespace whorl::kmeans {
+/// The checked input of one fit(), and the plan for it: all that stays the same throughout.
+struct Problem {
+  /// Collective. Throws what fit() says it throws.
+  Problem(Context& run_context, RealMatrixView matrix, const Options& options,
+          std::span<const double> weights);
+  Problem(const Problem&) = delete;
+  Problem& operator=(const Problem&) = delete;
+
+  [[nodiscard]] Cluster& cluster() const { return context.cluster(); }
+  [[nodiscard]] const Threads& threads() const { return context.threads(); }
+  /// The clusters whose centers a rank keeps.
+  [[nodiscard]] Range held_by(std::size_t rank) const {
+    return partitioned ? even_share(clusters, rank, cluster().size()) : Range{0, clusters};
+  }
+  [[nodiscard]] Range held() const { return held_by(cluster().rank()); }
+
+  /// A search over `points`, or over a subset of them.
+  [[nodiscard]] std::unique_ptr<Search> make_search(const Points& searched) const;
+
+  Context& context;
+  Metric metric;
+  std::size_t clusters;
+  Cluster::Placement placement;  ///< Of this rank's points.
+  std::vector<double> scales;
+  Points points;
+  Extent extent;
+  SumFormat format;
+  Frame frame;
+  bool partitioned = false;
+  std::size_t bound_bytes = 0;
+
+ private:
+  void plan_memory(bool force_partition);
+};
+}  // namespace whorl::kmeans

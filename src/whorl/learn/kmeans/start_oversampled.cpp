@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <map>
+
+#include "whorl/learn/kmeans/nearest.hpp"
+#include "whorl/learn/kmeans/sampler.hpp"
+#include "whorl/learn/kmeans/start.hpp"
+
+namespace whorl::kmeans {
+namespace {
+constexpr std::size_t rounds = 6;
+
+/// Candidates stay on the rank whose points they are. Their labels count through the rounds, and
+/// within a round in the order of the data.
+class Candidates {
+ public:
+  Candidates(const Problem& problem, Search& search, const Random& random)
+      : problem_(problem), search_(search), random_(random), nearest_(problem.points.size()) {
+    std::ranges::fill(nearest_.squares, 1);
+    const auto first = draw(1);
+    nearest_ = Nearest(problem.points.size());
+    add(first);
+  }
+
+  /// Returns false if every point with weight is at a candidate already.
+  bool add_round() {
+    const std::size_t before = total_;
+    add(draw(divide_up(problem_.clusters, 2)));
+    return total_ > before;
+  }
+
+  /// By label: the weight of the points nearest to each candidate, over all ranks.
+  [[nodiscard]] std::vector<std::int64_t> weigh() const {
+    const std::vector<double> ones(problem_.points.size(), 1);
+    const Sampler by_weight(problem_.context, problem_.points, ones, problem_.placement.total);
+    std::vector<std::int64_t> masses(total_);
+    for (std::size_t point = 0; point < ones.size(); ++point) {
+      const auto label = static_cast<std::size_t>(nearest_.labels[point]);
+      masses[label] += problem_.points.weight(point) > 0 ? by_weight.mass(point, 1) + 1 : 0;
+    }
+    problem_.cluster().allreduce_each(std::span(masses), Sum{});
+    return masses;
+  }
+
+  [[nodiscard]] const std::map<std::size_t, std::size_t>& labels_by_point() const {
+    return labels_by_point_;
+  }
+
+ private:
+  std::vector<std::size_t> draw(std::size_t count) {
+    const Sampler sampler(problem_.context, problem_.points, nearest_.squares,
+                          problem_.placement.total);
+    std::vector<std::size_t> drawn;
+    if (sampler.exhausted()) return drawn;
+    for (const auto& draw : sampler.draw(count, random_, step_++)) drawn.push_back(draw.point);
+    std::ranges::sort(drawn);
+    drawn.erase(std::ranges::unique(drawn).begin(), drawn.end());
+    return drawn;
+  }
+
+  void add(const std::vector<std::size_t>& drawn) {
+    Cluster& cluster = problem_.cluster();
+    const std::size_t columns = problem_.points.columns();
+    const auto placement = cluster.place(drawn.size());
+    Matrix<double> share(drawn.size(), columns);
+    for (std::size_t row = 0; row < drawn.size(); ++row) {
+      problem_.points.copy(drawn[row], share.row(row));
+      labels_by_point_.emplace(drawn[row], total_ + placement.first + row);
+    }
+    if (problem_.partitioned) {
+      meet_in_rotation(problem_, search_, share, total_ + placement.first, nearest_);
+    } else {
+      const auto all =
+          cluster.concatenate(std::vector(share.values().begin(), share.values().end()));
+      meet(problem_, search_, {all.data(), placement.total, columns}, total_, nearest_);
+    }
+    total_ += placement.total;
+  }
+
+  const Problem& problem_;
+  Search& search_;
+  Random random_;
+  Nearest nearest_;
+  std::map<std::size_t, std::size_t> labels_by_point_;
+  std::size_t total_ = 0;
+  std::uint64_t step_ = 0;
+};
+}  // namespace
+
+Matrix<double> start_by_oversampling(const Problem& problem, Search& search, const Random& random) {
+  Candidates candidates(problem, search, random.fork(0));
+  for (std::size_t round = 0; round < rounds && candidates.add_round(); ++round) {
+    problem.context.observer().progress("drawing candidates", round + 1, rounds);
+  }
+  // Where a few far points, or many equal ones, took most draws, more rounds are needed.
+  auto masses = candidates.weigh();
+  const auto distinct = [&] {
+    return masses.size() - static_cast<std::size_t>(std::ranges::count(masses, 0));
+  };
+  while (distinct() < 2 * problem.clusters && candidates.add_round()) masses = candidates.weigh();
+
+  std::vector<std::size_t> rows;
+  std::vector<double> weights;
+  for (const auto& [point, label] : candidates.labels_by_point()) {
+    rows.push_back(point);
+    weights.push_back(static_cast<double>(masses[label]));
+  }
+  const Points subset{problem.points.matrix, problem.points.scales, weights, rows, true};
+  return start_greedily(problem, subset, *problem.make_search(subset), random.fork(1));
+}
+}  // namespace whorl::kmeans
