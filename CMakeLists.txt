@@ -3,6 +3,7 @@ project(whorl VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WHORL_MPI "Run under mpirun (needs an MPI library)" ON)
 option(WHORL_TESTS "Build the tests and examples" OFF)
+option(WHORL_FUZZ "Build the libFuzzer targets too (needs clang)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

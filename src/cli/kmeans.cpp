@@ -28,7 +28,7 @@ kmeans::Result fit(Context& context, const Arguments& arguments, const io::Numer
   options.seed = arguments.common.seed;
   if (arguments.metric == "cosine") options.metric = kmeans::Metric::cosine;
   if (init) {
-    if (init->total_rows != static_cast<std::size_t>(options.clusters)) {
+    if (std::cmp_not_equal(init->total_rows, options.clusters)) {
       throw InputError(fmt::format("{}: has {} rows, but -k {} needs one for each cluster",
                                    arguments.init, init->total_rows, options.clusters));
     }
@@ -36,10 +36,10 @@ kmeans::Result fit(Context& context, const Arguments& arguments, const io::Numer
   }
   try {
     return kmeans::fit(context, data.view(), options, data.weights);
+  } catch (const kmeans::InitialCentersError& error) {
+    throw InputError(fmt::format("{}: {}", arguments.init, error.what()));
   } catch (const InputError& error) {
-    const bool about_init = std::string_view(error.what()).find("initial") != std::string::npos;
-    throw InputError(
-        fmt::format("{}: {}", about_init ? arguments.init : arguments.data, error.what()));
+    throw InputError(fmt::format("{}: {}", arguments.data, error.what()));
   }
 }
 

@@ -122,9 +122,13 @@ class IpcFile final : public GroupedFile {
       for (std::size_t group = 0; group < first; ++group) next();
       return [next] { return validated(next()); };
     }
-    return [reader = open_file(fields), group = static_cast<int>(first)]() mutable {
-      const bool has_more = group < reader->num_record_batches();
-      return validated(has_more ? checked(reader->ReadRecordBatch(group++)) : nullptr);
+    // Asked for some fields only, Arrow copies them. That pays when it spares most of the others.
+    const bool wants_few = std::ssize(fields) * 4 <= this->fields()->num_fields();
+    return [reader = open_file(wants_few ? fields : std::vector<int>{}), wants_few, fields,
+            group = static_cast<int>(first)]() mutable -> std::shared_ptr<arrow::RecordBatch> {
+      if (group == reader->num_record_batches()) return nullptr;
+      const auto batch = checked(reader->ReadRecordBatch(group++));
+      return validated(wants_few ? batch : checked(batch->SelectColumns(fields)));
     };
   }
 
@@ -191,7 +195,10 @@ class ArrowSource final : public RowSource {
       std::size_t first = 0;
       while (held_.end + groups[first] <= rest_.begin) held_.end += groups[first++];
       task_rows_ = divide_up(RowBatch::good_size, columns_.values_per_row());
-      batches_ = file_->read(first, fields, tasks_per_batch * task_rows_);
+      // Arrow's cost per column and batch is high, so a wide table gets larger batches.
+      const std::size_t batch_rows =
+          std::clamp<std::size_t>(4096, 16 * task_rows_, 48 * task_rows_);
+      batches_ = file_->read(first, fields, batch_rows);
     });
     return rest_.size();
   }
@@ -213,7 +220,6 @@ class ArrowSource final : public RowSource {
   }
 
  private:
-  static constexpr std::size_t tasks_per_batch = 16;
   static constexpr std::size_t tasks_between_relaxing = 32;
 
   std::unique_ptr<GroupedFile> file_;

@@ -51,7 +51,7 @@ class StartFinder {
 
   [[nodiscard]] Start find() const {
     std::size_t full = 0;
-    while (full < rows_.size() && (!is_full(rows_[full]) || is_preamble(full))) ++full;
+    while (full < rows_.size() && may_be_title(full)) ++full;
     if (full < rows_.size() && says_names(rows_[full])) {
       if (request_.options.header != false) return {full, true};
       return {rows_[full].is_comment ? full + 1 : full, false};
@@ -69,6 +69,13 @@ class StartFinder {
   }
 
  private:
+  [[nodiscard]] bool may_be_title(std::size_t index) const {
+    const SampleRow& row = rows_[index];
+    const bool is_all_numbers = row.count(CellKind::number) > 1 && row.count(CellKind::text) == 0;
+    if (is_all_numbers && !row.is_comment) return false;
+    return !is_full(row) || is_preamble(index);
+  }
+
   // Only a header's first cell may be empty, above an index.
   [[nodiscard]] bool is_full(const SampleRow& row) const {
     for (std::size_t column = 1; column < sample_.width; ++column) {
@@ -126,14 +133,18 @@ class StartFinder {
   [[nodiscard]] bool holds_values(const SampleRow& row) const {
     if (row.is_comment) return false;
     if (row.count(CellKind::text) == 0) return true;
-    return row.count(CellKind::number) > 0 && !is_prose(row);
+    if (is_prose(row)) return false;
+    return row.count(CellKind::number) > 0 ||
+           (row.fields.size() == sample_.width && std::ranges::count(is_numeric_, true) > 0 &&
+            above_numbers(row, CellKind::text).empty());
   }
 
   [[nodiscard]] bool is_prose(const SampleRow& row) const {
     const auto has_spaced_comma = [](const SampleRow& any) {
-      return any.text.find(", ") != std::string_view::npos;
+      return any.fields.size() > 1 && any.fields[1].starts_with(' ');
     };
-    return sample_.delimiter == ',' && has_spaced_comma(row) && !has_spaced_comma(rows_.back());
+    return sample_.delimiter == ',' && row.kinds[0] == CellKind::text && has_spaced_comma(row) &&
+           !has_spaced_comma(rows_.back());
   }
 
   [[nodiscard]] bool stands_apart(std::size_t index) const {
@@ -236,10 +247,10 @@ Schema make_schema(const std::vector<std::string>& names, bool named,
     }
     schema.columns.push_back(std::move(column));
   }
+  const auto spares = std::ranges::count(schema.columns, Role::spare, &FileColumn::role);
   while (!schema.columns.empty() && schema.columns.back().role == Role::spare) {
     schema.columns.pop_back();
   }
-  const auto spares = std::ranges::count(schema.columns, Role::spare, &FileColumn::role);
   if (spares > 0) {
     request.note(fmt::format("skipped {} with neither a name nor values",
                              counted(static_cast<std::size_t>(spares), "column")));

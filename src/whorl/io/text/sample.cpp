@@ -1,9 +1,10 @@
 #include "whorl/io/text/sample.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include "whorl/io/read/selection.hpp"
 #include "whorl/io/text/records.hpp"
@@ -78,6 +79,17 @@ bool starts_with_names(const Sample& sample) {
          sample.rows[1].start.line == first.end.line && sample.rows[1].count(CellKind::number) > 0;
 }
 
+// Whether the sample explains every `mark` as part of a quoted cell.
+bool hides(const Sample& sample, char mark) {
+  const auto shows = [&](std::string_view field) {
+    return field.find(mark) != std::string_view::npos &&
+           !(is_quoted(field) && field.ends_with('"'));
+  };
+  return sample.width > 1 && std::ranges::none_of(sample.rows, [&](const SampleRow& row) {
+           return std::ranges::any_of(row.fields, shows);
+         });
+}
+
 Sample split_at_best_delimiter(std::string_view head, TextPlace start, const ReadOptions& options) {
   const bool commas_are_decimal = options.decimal == ',' &&
                                   head.find(",\"") == std::string_view::npos &&
@@ -87,8 +99,6 @@ Sample split_at_best_delimiter(std::string_view head, TextPlace start, const Rea
     return sample.width > 1 ? std::pair(bytes_in_numbers(sample), sample.width)
                             : std::pair(std::size_t{0}, std::size_t{starts_with_names(sample)});
   };
-  // Text that is full of commas is common between tabs, and tabs are rare in text.
-  if (merit(best).first > 0) return best;
   for (const char delimiter : {';', '|', ',', ' '}) {
     if (head.find(delimiter) == std::string_view::npos) continue;
     if (delimiter == ',' && commas_are_decimal) continue;
@@ -96,9 +106,35 @@ Sample split_at_best_delimiter(std::string_view head, TextPlace start, const Rea
     if (delimiter == ' ' && merit(best).second > 0) break;
     Sample other = split_at(head, start, delimiter);
     if (delimiter == ' ' && merit(other).first == 0) break;
-    if (merit(other) > merit(best)) best = std::move(other);
+    // Text that is full of commas is common between tabs, and tabs are rare in text.
+    const bool tabs_win = best.delimiter == '\t' && merit(best).first > 0;
+    const bool is_better = !tabs_win && merit(other) > merit(best) && !hides(best, delimiter);
+    if (is_better || (best.width > 1 && hides(other, best.delimiter))) best = std::move(other);
   }
   return best;
+}
+
+// What a dot or a comma does in a sample's numbers.
+struct MarkUse {
+  std::size_t as_decimal = 0;   // Cells where it can be nothing else.
+  std::string unclear_example;  // Such as 1,234.
+};
+
+MarkUse find_use(char mark, std::span<const SampleRow> rows, std::span<const std::size_t> columns) {
+  MarkUse use;
+  for (const SampleRow& row : rows) {
+    for (const std::size_t column : columns) {
+      if (row.kind(column) != CellKind::number) continue;
+      const std::string cell(trimmed(unquoted(row.fields[column])));
+      if (cell.find(mark) == std::string::npos || !parse_number(cell, {.decimal = mark})) continue;
+      if (!has_thousands_shape(cell, mark)) {
+        ++use.as_decimal;
+      } else if (use.unclear_example.empty()) {
+        use.unclear_example = cell;
+      }
+    }
+  }
+  return use;
 }
 }  // namespace
 
@@ -130,26 +166,18 @@ Sample take_sample(std::string_view head, const ReadOptions& options) {
 NumberStyle choose_number_style(std::span<const SampleRow> rows, char delimiter,
                                 std::span<const std::size_t> columns, const Request& request) {
   if (request.options.decimal) return {.decimal = *request.options.decimal, .grouped = true};
-  const auto count_proofs = [&](char mark) {
-    std::size_t proofs = 0;
-    for (const SampleRow& row : rows) {
-      for (const std::size_t column : columns) {
-        if (row.kind(column) != CellKind::number) continue;
-        if (row.fields[column].find(mark) == std::string_view::npos) continue;
-        const std::string cell = unquoted(row.fields[column]);
-        if (parse_number(cell, {.decimal = mark}) && !has_thousands_shape(trimmed(cell), mark)) {
-          ++proofs;
-        }
-      }
-    }
-    return proofs;
-  };
-  const std::size_t dots = count_proofs('.');
-  if (count_proofs(',') > dots) {
+  const MarkUse dots = find_use('.', rows, columns);
+  if (find_use(',', rows, columns).as_decimal > dots.as_decimal) {
     request.note("read commas in numbers as decimal marks");
     return {.decimal = ','};
   }
+  if (dots.as_decimal > 0 || delimiter == ',') return {};
   // Where semicolons separate fields, dots often separate thousands.
-  return {.doubts_dots = dots == 0 && delimiter == ';'};
+  if (delimiter == ';') return {.doubts_dots = true};
+  if (!dots.unclear_example.empty()) {
+    request.note(fmt::format("read {} as a fraction{}", shown(dots.unclear_example),
+                             request.advice("if dots separate thousands, pass --decimal ,")));
+  }
+  return {};
 }
 }  // namespace whorl::io

@@ -29,8 +29,8 @@ void check_options(const Options& options) {
   }
 }
 
-void check_initial_centers(Cluster& cluster, RealMatrixView centers, std::size_t clusters,
-                           std::size_t columns) {
+void check_start_shape(Cluster& cluster, RealMatrixView centers, std::size_t clusters,
+                       std::size_t columns) {
   const std::size_t total = cluster.place(centers.rows()).total;
   const bool all_have_all = cluster.allreduce(centers.rows() == clusters ? 1 : 0, Min{}) == 1;
   cluster.together([&] {
@@ -73,9 +73,6 @@ Cluster::Placement check_shapes(Cluster& cluster, RealMatrixView points, const O
   if (clusters > placement.total) {
     throw InputError(fmt::format("{} clusters were asked for, but there are only {} rows", clusters,
                                  placement.total));
-  }
-  if (options.initial_centers) {
-    check_initial_centers(cluster, *options.initial_centers, clusters, columns);
   }
   return placement;
 }
@@ -140,5 +137,18 @@ std::vector<double> checked_unit_scales(Context& context, RealMatrixView rows,
     }
   });
   return scales;
+}
+
+Extent checked_start_extent(Context& context, const Options& options, std::size_t columns) {
+  constexpr std::string_view what = "the initial centers";
+  const RealMatrixView centers = options.initial_centers.value_or(RealMatrixView());
+  try {
+    check_start_shape(context.cluster(), centers, static_cast<std::size_t>(options.clusters),
+                      columns);
+    if (options.metric == Metric::cosine) std::ignore = checked_unit_scales(context, centers, what);
+    return checked_extent(context, {.matrix = centers}, what);
+  } catch (const InputError& error) {
+    throw InitialCentersError(error.what());
+  }
 }
 }  // namespace whorl::kmeans

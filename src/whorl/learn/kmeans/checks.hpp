@@ -21,4 +21,8 @@ Cluster::Placement check_shapes(Cluster& cluster, RealMatrixView points, const O
 /// One over the length of each row, none of which may be 0.
 [[nodiscard]] std::vector<double> checked_unit_scales(Context& context, RealMatrixView rows,
                                                       std::string_view what);
+
+/// The extent of the initial centers, once they are known to suit data of so many `columns`.
+[[nodiscard]] Extent checked_start_extent(Context& context, const Options& options,
+                                          std::size_t columns);
 }  // namespace whorl::kmeans

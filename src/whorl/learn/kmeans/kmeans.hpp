@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "whorl/core/error.hpp"
 #include "whorl/core/matrix.hpp"
 #include "whorl/runtime/context.hpp"
 
@@ -37,6 +38,12 @@ struct Result {
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
+};
+
+/// The fault is in Options::initial_centers, not in the points.
+class InitialCentersError : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// Lloyd's algorithm, started by greedy k-means++, or on large inputs by k-means||. An empty

@@ -1,5 +1,8 @@
 #include "whorl/learn/kmeans/lloyd.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "whorl/cluster/collectives.hpp"
 #include "whorl/learn/kmeans/distance.hpp"
 
@@ -7,10 +10,20 @@ namespace whorl::kmeans {
 namespace {
 std::vector<Move> moves_between(std::span<const std::int32_t> before,
                                 std::span<const std::int32_t> after, std::size_t first_point) {
+  // Without branches, as nothing predicts which points move.
+  constexpr std::size_t run_length = 256;
+  std::array<std::uint8_t, run_length> moved{};
   std::vector<Move> moves;
-  for (std::size_t item = 0; item < before.size(); ++item) {
-    if (before[item] != after[item])
-      moves.push_back({first_point + item, before[item], after[item]});
+  for (std::size_t first = 0; first < before.size(); first += run_length) {
+    const std::size_t length = std::min(run_length, before.size() - first);
+    std::size_t count = 0;
+    for (std::size_t place = 0; place < length; ++place) {
+      moved[count] = static_cast<std::uint8_t>(place);
+      count += before[first + place] != after[first + place] ? 1 : 0;
+    }
+    for (const std::size_t place : std::span(moved).first(count)) {
+      moves.push_back({first_point + first + place, before[first + place], after[first + place]});
+    }
   }
   return moves;
 }

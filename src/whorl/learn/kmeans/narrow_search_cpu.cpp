@@ -22,6 +22,42 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 using Vector = hn::Vec<Floats>;
 using PerVector = std::array<Vector, tile_vectors>;
 
+/// Writes four points' coordinates in `frame` to four lanes of a tile.
+template <class T>
+HWY_INLINE void transpose_to_frame(const std::array<Point<T>, 4>& points, const Frame& frame,
+                                   std::size_t columns, float* cells) {
+  const double* origin = frame.origin.data();
+  const double scale = frame.scale;
+  std::size_t column = 0;
+  if constexpr (double_lanes >= 4) {
+    const hn::CappedTag<double, 4> wide;
+    const hn::Rebind<float, decltype(wide)> four;
+    for (; column + 4 <= columns; column += 4) {
+      const auto row = [&](std::size_t lane) HWY_ATTR {
+        const auto gap =
+            hn::Sub(load(wide, points[lane], column), hn::LoadU(wide, origin + column));
+        return hn::DemoteTo(four, hn::Mul(gap, hn::Set(wide, scale)));
+      };
+      const std::array rows{row(0), row(1), row(2), row(3)};
+      const std::array low{hn::InterleaveLower(four, rows[0], rows[2]),
+                           hn::InterleaveLower(four, rows[1], rows[3])};
+      const std::array high{hn::InterleaveUpper(four, rows[0], rows[2]),
+                            hn::InterleaveUpper(four, rows[1], rows[3])};
+      float* target = cells + column * tile_points;
+      hn::Store(hn::InterleaveLower(four, low[0], low[1]), four, target);
+      hn::Store(hn::InterleaveUpper(four, low[0], low[1]), four, target + tile_points);
+      hn::Store(hn::InterleaveLower(four, high[0], high[1]), four, target + 2 * tile_points);
+      hn::Store(hn::InterleaveUpper(four, high[0], high[1]), four, target + 3 * tile_points);
+    }
+  }
+  for (; column < columns; ++column) {
+    for (std::size_t lane = 0; lane < points.size(); ++lane) {
+      cells[column * tile_points + lane] =
+          static_cast<float>((points[lane][column] - origin[column]) * scale);
+    }
+  }
+}
+
 class NarrowSearch final : public Search {
  public:
   NarrowSearch(const Points& points, const Frame& frame)
@@ -59,6 +95,8 @@ class NarrowSearch final : public Search {
     for (std::size_t first = 0; first < count; first += tile_points) {
       const auto items = std::span(open).subspan(first, std::min(tile_points, count - first));
       fill_tile(block, items, tile);
+      const std::size_t next = first + items.size();
+      prefetch_points(block, std::span(open).subspan(next, std::min(tile_points, count - next)));
       assign_tile(block, items, tile, labels);
     }
   }
@@ -149,20 +187,31 @@ class NarrowSearch final : public Search {
     return count;
   }
 
+  void prefetch_points(const Block& block, std::span<const std::int32_t> items) const {
+    const std::size_t columns = points_.columns();
+    if (columns < 8) return;  // Several share a cache line, and the hardware keeps ahead.
+    points_.visit([&](const auto& point_at) HWY_ATTR {
+      for (const std::int32_t item : items) {
+        const auto* values = point_at(block.items.begin + static_cast<std::size_t>(item)).values;
+        prefetch(values, columns * sizeof *values);
+      }
+    });
+  }
+
   /// A row of `tile` is one column of the points. Lanes beyond `items` keep older points.
   void fill_tile(const Block& block, std::span<const std::int32_t> items,
                  Matrix<float>& tile) const {
-    const double* origin = frame_.origin.data();
-    const double scale = frame_.scale;
     const std::size_t columns = tile.rows();
     float* cells = tile.values().data();
     points_.visit([&](const auto& point_at) HWY_ATTR {
-      for (std::size_t lane = 0; lane < items.size(); ++lane) {
-        const auto point = point_at(block.items.begin + static_cast<std::size_t>(items[lane]));
-        for (std::size_t column = 0; column < columns; ++column) {
-          cells[column * tile_points + lane] =
-              static_cast<float>((point[column] - origin[column]) * scale);
-        }
+      const auto point_in = [&](std::size_t lane) {
+        const auto item = static_cast<std::size_t>(items[std::min(lane, items.size() - 1)]);
+        return point_at(block.items.begin + item);
+      };
+      for (std::size_t lane = 0; lane < items.size(); lane += 4) {
+        const std::array four{point_in(lane), point_in(lane + 1), point_in(lane + 2),
+                              point_in(lane + 3)};
+        transpose_to_frame(four, frame_, columns, cells + lane);
       }
     });
   }

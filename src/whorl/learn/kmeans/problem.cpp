@@ -17,10 +17,10 @@ double largest_coordinate(Context& context, const Extent& extent, const Options&
     throw InputError(fmt::format(
         "every value is smaller than {}, too small to square: scale the data up", smallest_data));
   }
-  if (options.metric == Metric::cosine) return 1;
-  if (!options.initial_centers) return largest;
-  const Extent given =
-      checked_extent(context, {.matrix = *options.initial_centers}, "the initial centers");
+  const bool cosine = options.metric == Metric::cosine;
+  if (!options.initial_centers) return cosine ? 1 : largest;
+  const Extent given = checked_start_extent(context, options, extent.largest.size());
+  if (cosine) return 1;
   return std::max({largest, std::ranges::max(given.largest), smallest_data});
 }
 

@@ -1,4 +1,5 @@
-// Exact dot products of 16-bit codes. Included once per instruction set.
+// Exact dot products of 16-bit codes, fused with the scores that come of them.
+// Included once per instruction set.
 #if defined(WHORL_KMEANS_PRODUCTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef WHORL_KMEANS_PRODUCTS_INL
 #undef WHORL_KMEANS_PRODUCTS_INL
@@ -7,9 +8,11 @@
 #endif
 
 #include <cstring>
+#include <limits>
 
+#include "whorl/core/simd.hpp"
 #include "whorl/learn/kmeans/codebook.hpp"
-#include "whorl/learn/kmeans/lanes-inl.hpp"
+#include "whorl/learn/kmeans/scores-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace whorl::kmeans::HWY_NAMESPACE {
@@ -46,63 +49,112 @@ HWY_INLINE std::int32_t dot(const std::int16_t* point, const std::int16_t* cente
   return hn::GetLane(hn::SumOfLanes(Ints{}, sum));
 }
 
-using PanelDots = std::array<hn::Vec<Ints>, panel_vectors>;
-
-/// The dot products of `height` points with a panel's centers.
-template <std::size_t height, bool vnni>
-HWY_INLINE void multiply(const std::int16_t* const* points, const std::int16_t* panel,
-                         std::size_t column_pairs, PanelDots* dots) {
+/// Calls use(row, part, dots) with the dot products between each of `height` points and each
+/// vector's worth of a panel's centers.
+template <std::size_t height, bool vnni, class Use>
+HWY_INLINE void multiply(const std::array<const std::int16_t*, height>& points,
+                         const std::int16_t* panel, std::size_t column_pairs, const Use& use) {
   const Shorts tag;
   hn::Vec<Ints> sums[height][panel_vectors];
-  const std::int16_t* rows[height];
-  for (std::size_t row = 0; row < height; ++row) {
-    rows[row] = points[row];
-    for (auto& sum : sums[row]) sum = hn::Zero(Ints{});
+#pragma GCC unroll 8
+  for (auto& row : sums) {
+#pragma GCC unroll 8
+    for (auto& sum : row) sum = hn::Zero(Ints{});
   }
-  for (std::size_t pair = 0; pair < column_pairs; ++pair, panel += Codebook::panel_width * 2) {
-    hn::Vec<Shorts> centers[panel_vectors];
-    for (std::size_t part = 0; part < panel_vectors; ++part) {
-      centers[part] = hn::Load(tag, panel + part * hn::Lanes(tag));
-    }
+  std::size_t pair = 0;
+  do {
+#pragma GCC unroll 8
     for (std::size_t row = 0; row < height; ++row) {
       std::int32_t two_codes = 0;
-      std::memcpy(&two_codes, rows[row] + pair * 2, sizeof two_codes);
+      std::memcpy(&two_codes, points[row] + pair * 2, sizeof two_codes);
       const auto point = hn::BitCast(tag, hn::Set(Ints{}, two_codes));
+#pragma GCC unroll 8
       for (std::size_t part = 0; part < panel_vectors; ++part) {
-        sums[row][part] = add_products<vnni>(point, centers[part], sums[row][part]);
+        const auto centers = hn::Load(tag, panel + part * hn::Lanes(tag));
+        sums[row][part] = add_products<vnni>(point, centers, sums[row][part]);
       }
     }
-  }
+    panel += Codebook::panel_width * 2;
+  } while (++pair < column_pairs);
+#pragma GCC unroll 8
   for (std::size_t row = 0; row < height; ++row) {
-    for (std::size_t part = 0; part < panel_vectors; ++part) dots[row][part] = sums[row][part];
+#pragma GCC unroll 8
+    for (std::size_t part = 0; part < panel_vectors; ++part) {
+      use(row, part, sums[row][part]);
+    }
   }
 }
 
-/// Calls use(place, dots) for each place in `items`, with the dot products between a panel and row
-/// `first + items[place]` of `codes`.
-template <class Use>
-HWY_INLINE void for_panel_dots(const Codes& codes, std::size_t first,
-                               std::span<const std::int32_t> items, const Codebook& codebook,
-                               std::size_t panel, bool vnni, const Use& use) {
+/// The scores of a tile of points with a stripe, which is a few panels in a row.
+struct TileScores {
+  static constexpr std::size_t most_panels = 16;
+
+  alignas(64) float all[tile_height][most_panels * Codebook::panel_width];
+  hn::Vec<Floats> least[tile_height];  ///< Of each point's scores, by lane.
+};
+
+/// A point of a tile: a row of Codes, and a slot whose score is to count as infinite, or -1.
+struct TilePoint {
+  std::size_t row;
+  std::int32_t skipped_slot;
+};
+using Tile = std::array<TilePoint, tile_height>;
+
+template <std::size_t height, bool vnni>
+HWY_NOINLINE void score_rows(const Codes& codes, const Tile& tile, const Codebook& codebook,
+                             Range panels, TileScores& scores) {
+  const Floats tag;
+  const auto infinite = hn::Set(tag, std::numeric_limits<float>::infinity());
+  std::array<const std::int16_t*, height> points;  // NOLINT(*-member-init)
+  std::array<float, height> factors;               // NOLINT(*-member-init)
+  std::array<hn::Vec<Floats>, height> least;
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < height; ++row) {
+    points[row] = codes.row(tile[row].row);
+    factors[row] = -2 * codes.steps[tile[row].row];
+    least[row] = infinite;
+  }
+  const float* steps = codebook.codes.steps.data();
+  const float* squared_norms = codebook.codes.squared_norms.data();
+  for (std::size_t panel = panels.begin; panel < panels.end; ++panel) {
+    const auto use = [&](std::size_t row, std::size_t part, hn::Vec<Ints> dots) HWY_ATTR
+        __attribute__((always_inline)) {
+          const std::size_t slot = panel * Codebook::panel_width + part * float_lanes;
+          const auto skipped = hn::Eq(hn::Iota(Ints{}, 0) + hn::Set(Ints{}, static_cast<int>(slot)),
+                                      hn::Set(Ints{}, tile[row].skipped_slot));
+          const auto score =
+              hn::IfThenElse(hn::RebindMask(tag, skipped), infinite,
+                             score_of(tag, dots, factors[row], steps + slot, squared_norms + slot));
+          hn::Store(score, tag, &scores.all[row][slot - panels.begin * Codebook::panel_width]);
+          least[row] = hn::Min(least[row], score);
+        };
+    multiply<height, vnni>(points, codebook.panel(panel), codebook.column_pairs, use);
+  }
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < height; ++row) scores.least[row] = least[row];
+}
+
+/// Scores `count` points against a stripe, a tile at a time. point_at(place) gives a TilePoint, and
+/// use(place, scores, least) gets its scores and their least by lane.
+template <class PointAt, class Use>
+HWY_INLINE void for_scores(const Codes& codes, std::size_t count, const PointAt& point_at,
+                           const Codebook& codebook, Range panels, const Use& use) {
   constexpr std::size_t half = tile_height / 2;
-  const std::int16_t* centers = codebook.panel(panel);
-  const std::size_t pairs = codebook.column_pairs;
-  for (std::size_t start = 0; start < items.size(); start += tile_height) {
-    const std::size_t count = std::min(tile_height, items.size() - start);
-    const std::int16_t* points[tile_height];
+  const bool vnni = target_may_have_vnni && active_simd() == Simd::avx512_vnni;
+  const auto score_full = vnni ? score_rows<tile_height, true> : score_rows<tile_height, false>;
+  const auto score_half = vnni ? score_rows<half, true> : score_rows<half, false>;
+  TileScores scores;  // NOLINT(*-member-init)
+  Tile tile{};
+  for (std::size_t first = 0; first < count; first += tile_height) {
+    const std::size_t height = std::min(tile_height, count - first);
     for (std::size_t row = 0; row < tile_height; ++row) {
-      points[row] =
-          codes.row(first + static_cast<std::size_t>(items[start + std::min(row, count - 1)]));
+      tile[row] = point_at(first + std::min(row, height - 1));
     }
-    PanelDots dots[tile_height];
-    if (target_may_have_vnni && vnni) {
-      count > half ? multiply<tile_height, true>(points, centers, pairs, dots)
-                   : multiply<half, true>(points, centers, pairs, dots);
-    } else {
-      count > half ? multiply<tile_height, false>(points, centers, pairs, dots)
-                   : multiply<half, false>(points, centers, pairs, dots);
+    (height > half ? score_full : score_half)(codes, tile, codebook, panels, scores);
+    for (std::size_t row = 0; row < height; ++row) {
+      use(first + row, std::span(scores.all[row]).first(panels.size() * Codebook::panel_width),
+          scores.least[row]);
     }
-    for (std::size_t row = 0; row < count; ++row) use(start + row, dots[row]);
   }
 }
 }  // namespace whorl::kmeans::HWY_NAMESPACE

@@ -81,13 +81,12 @@ class Scores {
   Vector slack_;
 };
 
-/// The scores of one point, whose step is given, with the centers from `slot` on.
+/// One point's scores with some centers. `factor` is −2 times the point's step.
 template <class Tag, class Dots>
-HWY_INLINE auto scores_from(Tag tag, Dots dots, float point_step, const Codes& centers,
-                            std::size_t slot) {
-  const auto scaled = hn::Mul(hn::ConvertTo(tag, dots), hn::LoadU(tag, &centers.steps[slot]));
-  return hn::MulAdd(scaled, hn::Set(tag, -2 * point_step),
-                    hn::LoadU(tag, &centers.squared_norms[slot]));
+HWY_INLINE auto score_of(Tag tag, Dots dots, float factor, const float* center_steps,
+                         const float* center_squared_norms) {
+  const auto scaled = hn::Mul(hn::ConvertTo(tag, dots), hn::LoadU(tag, center_steps));
+  return hn::MulAdd(scaled, hn::Set(tag, factor), hn::LoadU(tag, center_squared_norms));
 }
 }  // namespace whorl::kmeans::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

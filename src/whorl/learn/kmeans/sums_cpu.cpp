@@ -84,7 +84,11 @@ void add_moves(const SumFormat& format, const Points& points, std::span<const Mo
     return Target{format.splitters.data(), format.width, length, sums + place * length};
   };
   points.visit([&](const auto& point_at) HWY_ATTR {
-    for (const Move& move : moves) {
+    const std::size_t ahead = divide_up(256, format.width);
+    for (std::size_t index = 0; index < moves.size(); ++index) {
+      const auto* coming = point_at(moves[std::min(index + ahead, moves.size() - 1)].point).values;
+      prefetch(coming, points.columns() * sizeof *coming);
+      const Move& move = moves[index];
       const auto point = point_at(move.point);
       const double weight = points.weight(move.point);
       if (move.from != no_cluster) add_point(target_of(move.from), point, -weight);

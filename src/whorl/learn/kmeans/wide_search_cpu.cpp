@@ -2,9 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
-#include "whorl/core/simd.hpp"
 #include "whorl/learn/kmeans/distance.hpp"
 #include "whorl/learn/kmeans/wide_search.hpp"
 
@@ -13,30 +11,24 @@
 #include <hwy/foreach_target.h>
 
 #include "whorl/learn/kmeans/products-inl.hpp"
-#include "whorl/learn/kmeans/scores-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace whorl::kmeans::HWY_NAMESPACE {
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr std::int32_t none = -1;
 using OneFloat = hn::CappedTag<float, 1>;
-using PanelScores = std::array<hn::Vec<Floats>, panel_vectors>;
 
-HWY_INLINE unsigned lanes_at_most(const PanelScores& scores, float limit) {
-  unsigned lanes = 0;
-  for (std::size_t part = 0; part < panel_vectors; ++part) {
+/// Bit i is set if scores[i] is at most `limit`, for up to 64 scores.
+HWY_INLINE std::uint64_t scores_at_most(std::span<const float> scores, float limit) {
+  const Floats tag;
+  std::uint64_t lanes = 0;
+  for (std::size_t first = 0; first < scores.size(); first += float_lanes) {
     std::uint64_t bits = 0;
-    hn::StoreMaskBits(Floats{}, hn::Le(scores[part], hn::Set(Floats{}, limit)),
+    hn::StoreMaskBits(tag, hn::Le(hn::Load(tag, &scores[first]), hn::Set(tag, limit)),
                       reinterpret_cast<std::uint8_t*>(&bits));
-    lanes |= static_cast<unsigned>(bits) << part * float_lanes;
+    lanes |= bits << first;
   }
   return lanes;
-}
-
-HWY_INLINE hn::Vec<Floats> least_by_lane(const PanelScores& scores) {
-  auto least = scores[0];
-  for (std::size_t part = 1; part < panel_vectors; ++part) least = hn::Min(least, scores[part]);
-  return least;
 }
 
 /// Yinyang k-means (Ding and others, 2015) on one block. It goes group by group, not point by
@@ -50,7 +42,6 @@ class BlockSearch {
         bounds_(bounds),
         labels_(labels),
         padded_(round_up(labels.size(), float_lanes)),
-        vnni_(active_simd() == Simd::avx512_vnni),
         items_(padded_ + float_lanes),
         own_slots_(padded_, none),
         own_scores_(padded_, infinity),
@@ -58,8 +49,7 @@ class BlockSearch {
         rival_limits_(padded_, infinity),
         reaches_(padded_, -infinity),
         group_scores_(padded_),
-        latest_rivals_(padded_, none),
-        least_scores_(padded_, float_lanes) {}
+        latest_rivals_(padded_, none) {}
 
   void run() {
     if (state_.drifts.empty()) {
@@ -131,8 +121,9 @@ class BlockSearch {
       const auto product =
           hn::Set(hn::RebindToSigned<OneFloat>{},
                   dot(state_.codes.row(first_ + item), centers.row(slot), columns));
-      own_scores_[item] = hn::GetLane(
-          scores_from(OneFloat{}, product, state_.codes.steps[first_ + item], centers, slot));
+      own_scores_[item] =
+          hn::GetLane(score_of(OneFloat{}, product, -2 * state_.codes.steps[first_ + item],
+                               &centers.steps[slot], &centers.squared_norms[slot]));
     }
     const Floats tag;
     for (std::size_t item = 0; item < padded_; item += float_lanes) {
@@ -162,16 +153,14 @@ class BlockSearch {
       count = append_lanes(within_reach(group, item), item, items_.data(), count);
     }
     if (count == 0) return;
-    const auto items = std::span(items_).first(count);
-    std::ranges::fill(least_scores_.view().slice(0, count).values(), infinity);
-    const std::size_t first_panel = group * state_.panels_per_group;
+    std::ranges::fill(group_scores_, infinity);
+    // A stripe stays in the first-level cache while the points pass.
+    const std::size_t stripe_panels =
+        std::clamp<std::size_t>(512 / state_.points.columns(), 1, TileScores::most_panels);
     const std::size_t end =
-        std::min(state_.codebook.panels(), first_panel + state_.panels_per_group);
-    for (std::size_t panel = first_panel; panel < end; ++panel) search_panel(panel, items);
-
-    for (std::size_t place = 0; place < count; ++place) {
-      group_scores_[static_cast<std::size_t>(items[place])] =
-          hn::GetLane(hn::MinOfLanes(tag, hn::Load(tag, least_scores_.row(place).data())));
+        std::min(state_.codebook.panels(), (group + 1) * state_.panels_per_group);
+    for (std::size_t panel = group * state_.panels_per_group; panel < end; panel += stripe_panels) {
+      search_stripe({panel, std::min(end, panel + stripe_panels)}, std::span(items_).first(count));
     }
     for (std::size_t item = 0; item < padded_; item += float_lanes) {
       const auto searched = within_reach(group, item);
@@ -182,55 +171,46 @@ class BlockSearch {
     }
   }
 
-  void search_panel(std::size_t panel, std::span<const std::int32_t> items) {
-    const Floats tag;
-    const std::size_t first_slot = panel * Codebook::panel_width;
-    const float* steps = &state_.codes.steps[first_];
-    const Codes& centers = state_.codebook.codes;
-    float* least_scores = least_scores_.values().data();
-    const auto use = [&](std::size_t place, const PanelDots& dots) HWY_ATTR {
+  void search_stripe(Range panels, std::span<const std::int32_t> items) {
+    const auto point_at = [&](std::size_t place) {
       const auto item = static_cast<std::size_t>(items[place]);
-      PanelScores scores;
-      for (std::size_t part = 0; part < panel_vectors; ++part) {
-        const std::size_t slot = first_slot + part * float_lanes;
-        const auto is_own = hn::Eq(hn::Iota(Ints{}, static_cast<std::int32_t>(slot)),
-                                   hn::Set(Ints{}, own_slots_[item]));
-        scores[part] = hn::IfThenElse(hn::RebindMask(tag, is_own), hn::Set(tag, infinity),
-                                      scores_from(tag, dots[part], steps[item], centers, slot));
-      }
-      auto least = least_by_lane(scores);
-      if (!hn::AllFalse(tag, hn::Le(least, hn::Set(tag, rival_limits_[item])))) {
-        least = take_rivals(item, first_slot, scores);
-      }
-      float* stored = least_scores + place * float_lanes;
-      hn::Store(hn::Min(least, hn::Load(tag, stored)), tag, stored);
+      return TilePoint{first_ + item, own_slots_[item]};
     };
-    for_panel_dots(state_.codes, first_, items, state_.codebook, panel, vnni_, use);
+    const auto use = [&](std::size_t place, std::span<const float> scores,
+                         hn::Vec<Floats> least_by_lane) HWY_ATTR {
+      const auto item = static_cast<std::size_t>(items[place]);
+      float least = hn::GetLane(hn::MinOfLanes(Floats{}, least_by_lane));
+      if (least <= rival_limits_[item]) {
+        least = take_rivals(item, panels.begin * Codebook::panel_width, scores, least);
+      }
+      group_scores_[item] = std::min(group_scores_[item], least);
+    };
+    for_scores(state_.codes, items.size(), point_at, state_.codebook, panels, use);
   }
 
-  /// Records a panel's rivals. Returns the least of its other scores, by lane.
-  HWY_INLINE hn::Vec<Floats> take_rivals(std::size_t item, std::size_t first_slot,
-                                         PanelScores scores) {
-    const Floats tag;
-    const float least = hn::GetLane(hn::MinOfLanes(tag, least_by_lane(scores)));
+  /// Records the rivals among a stripe's scores. Returns the least of the others.
+  float take_rivals(std::size_t item, std::size_t first_slot, std::span<const float> scores,
+                    float least) {
     if (least < best_scores_[item]) {
       best_scores_[item] = least;
       rival_limits_[item] =
           hn::GetLane(scores_of(OneFloat{}, item).highest_rival(hn::Set(OneFloat{}, least)));
     }
     const float limit = rival_limits_[item];
-    std::array<float, Codebook::panel_width> values;  // NOLINT(*-member-init)
-    unsigned lanes = lanes_at_most(scores, limit);
-    for (std::size_t part = 0; part < panel_vectors; ++part) {
-      hn::StoreU(scores[part], tag, &values[part * float_lanes]);
-      scores[part] = hn::IfThenElse(hn::Le(scores[part], hn::Set(tag, limit)),
-                                    hn::Set(tag, infinity), scores[part]);
+    for (std::size_t first = 0; first < scores.size(); first += 64) {
+      const auto some = scores.subspan(first, std::min<std::size_t>(64, scores.size() - first));
+      for (auto lanes = scores_at_most(some, limit); lanes != 0; lanes &= lanes - 1) {
+        const std::size_t place = first + static_cast<std::size_t>(std::countr_zero(lanes));
+        add_rival(item, static_cast<std::int32_t>(first_slot + place), scores[place]);
+      }
     }
-    for (; lanes != 0; lanes &= lanes - 1) {
-      const auto lane = static_cast<std::size_t>(std::countr_zero(lanes));
-      add_rival(item, static_cast<std::int32_t>(first_slot + lane), values[lane]);
+    const Floats tag;
+    auto others = hn::Set(tag, infinity);
+    for (std::size_t first = 0; first < scores.size(); first += float_lanes) {
+      const auto some = hn::Load(tag, &scores[first]);
+      others = hn::IfThenElse(hn::Le(some, hn::Set(tag, limit)), others, hn::Min(others, some));
     }
-    return least_by_lane(scores);
+    return hn::GetLane(hn::MinOfLanes(tag, others));
   }
 
   void add_rival(std::size_t item, std::int32_t slot, float score) {
@@ -296,17 +276,15 @@ class BlockSearch {
   BlockBounds bounds_;
   std::span<std::int32_t> labels_;
   std::size_t padded_;
-  bool vnni_;
   std::vector<std::int32_t> items_;  // The points that the step at hand works on.
   std::vector<std::int32_t> own_slots_;
   std::vector<float> own_scores_;
   std::vector<float> best_scores_;
   std::vector<float> rival_limits_;
-  std::vector<float> reaches_;  // A group whose lower bound is beyond this needs no search.
-  std::vector<float> group_scores_;
+  std::vector<float> reaches_;       // A group whose lower bound is beyond this needs no search.
+  std::vector<float> group_scores_;  // The least among the group's centers that aren't rivals.
   std::vector<std::int32_t> latest_rivals_;
   std::vector<Rival> rivals_;
-  Matrix<float> least_scores_;  // By place in items_: of the group's centers that aren't rivals.
 };
 
 void assign_wide(const WideState& state, const Block& block, BlockBounds bounds,
@@ -325,18 +303,11 @@ void shortlist_wide(const WideState& state, const Block& block,
     const Scores<Floats> scores(state.codes, first + item, state.codebook);
     hn::StoreU(scores.highest_within(hn::LoadU(tag, &limits[item])), tag, &limits[item]);
   }
-  std::vector<std::int32_t> items(masks.size());
-  std::iota(items.begin(), items.end(), 0);
-  const auto use = [&](std::size_t item, const PanelDots& dots) HWY_ATTR {
-    PanelScores scores;
-    for (std::size_t part = 0; part < panel_vectors; ++part) {
-      scores[part] = scores_from(tag, dots[part], state.codes.steps[first + item],
-                                 state.codebook.codes, part * float_lanes);
-    }
-    masks[item] = static_cast<std::uint16_t>(lanes_at_most(scores, limits[item]));
+  const auto point_at = [&](std::size_t item) { return TilePoint{first + item, none}; };
+  const auto use = [&](std::size_t item, std::span<const float> scores, hn::Vec<Floats>) HWY_ATTR {
+    masks[item] = static_cast<std::uint16_t>(scores_at_most(scores, limits[item]));
   };
-  for_panel_dots(state.codes, first, items, state.codebook, 0, active_simd() == Simd::avx512_vnni,
-                 use);
+  for_scores(state.codes, masks.size(), point_at, state.codebook, {0, 1}, use);
 }
 }  // namespace whorl::kmeans::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
