@@ -26,6 +26,7 @@ add_library(whorl_engine
   learn/kmeans/neighbourhoods_cpu.cpp
   learn/kmeans/problem.cpp
   learn/kmeans/sampler.cpp
+  learn/kmeans/spatial_order.cpp
   learn/kmeans/start_given.cpp
   learn/kmeans/start_greedy.cpp
   learn/kmeans/start_oversampled.cpp

@@ -48,7 +48,10 @@ class RoundTrip : public TableTest {
 
   bool reads_back(const std::string& name, const Table& table) {
     const bool is_bare = name.ends_with("npy");
-    const auto found = io::read_table(context, path(name), {.id = is_bare ? "" : "id"});
+    // A table of one row whose id is full of separators could be read in two ways.
+    const char delimiter = name.find("csv") == std::string::npos ? '\t' : ',';
+    const auto found =
+        io::read_table(context, path(name), {.id = is_bare ? "" : "id", .delimiter = delimiter});
     const Range own = even_share(table.ids.size(), world().rank(), world().size());
     const bool same_rows = all_rows(found) == table.rows();
     const bool same_labels =

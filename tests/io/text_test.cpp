@@ -50,6 +50,14 @@ TEST_F(Text, SpellingsOfOneTableWithAHeader) {
   }
 }
 
+TEST_F(Text, SeparatorsInsideQuotesSeparateNothing) {
+  for (const std::string id : {"a\t7\tb", "a;7;b", "a|77|b"}) {
+    const auto table = read("x,id\n1,\"" + id + "\"\n", {.id = "id"});
+    EXPECT_EQ(joined(table.ids), Names{id});
+    EXPECT_EQ(all_rows(table), Rows{{1}});
+  }
+}
+
 TEST_F(Text, SpellingsWithoutAHeader) {
   for (const std::string text : {"1.5,2,-3\n40,0.25,600", "1,5;2;-3\n40;0,25;600\n",
                                  "Trial\n1.5 2 -3\n40 0.25 600\n", "A, b\n1.5,2,-3\n40,0.25,600"}) {

@@ -65,9 +65,11 @@ RC_GTEST_PROP(KMeans, EveryIterationIsExactlyLloyds, ()) {
     return static_cast<std::size_t>(*rc::gen::resize(100, rc::gen::inRange(least, most + 1)));
   };
   const auto shape = static_cast<Shape>(any(0, shape_count - 1));
-  const std::size_t columns = *rc::gen::element<std::size_t>(1, 2, 7, 9, 16, 33, 50, 97, 130, 512);
+  const std::size_t columns =
+      *rc::gen::element<std::size_t>(1, 2, 3, 5, 7, 9, 16, 33, 50, 97, 130, 512);
   const std::size_t rows = any(1, columns > 100 ? 700 : 5000);
-  const std::size_t clusters = std::min(rows, any(1, *rc::gen::element(3, 40, 200)));
+  const std::size_t clusters =
+      std::min(rows, any(1, *rc::gen::element(3, 40, columns > 5 ? 200 : 600)));
   const auto points = make_points(shape, rows, columns, any(0, 1000));
   const auto simd = static_cast<Simd>(any(0, 3));
 

@@ -56,12 +56,35 @@ HWY_INLINE Vector shrunk(Floats tag, Vector lower, Vector drift) {
   return hn::MulSub(lower, hn::Set(tag, 1 - 0x1p-22F), drift);
 }
 
+HWY_INLINE std::uint64_t bits_of(hn::Mask<Floats> mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(Floats{}, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
 /// Appends `first + lane` for each lane that is set. `list` needs room for a whole vector more.
 HWY_INLINE std::size_t append_lanes(hn::Mask<Floats> mask, std::size_t first, std::int32_t* list,
                                     std::size_t length) {
-  const auto indices = hn::Iota(Ints{}, static_cast<std::int32_t>(first));
+#if HWY_TARGET == HWY_AVX3
   // Compressing straight to memory is many times slower on Zen 4.
-  hn::StoreU(hn::Compress(indices, hn::RebindMask(Ints{}, mask)), Ints{}, list + length);
+  const auto lanes = hn::Compress(hn::Iota(Ints{}, 0), hn::RebindMask(Ints{}, mask));
+#else
+  // Here Highway's Compress copies its whole table to the stack on every call.
+  static constexpr auto lanes_by_mask = [] {
+    std::array<std::array<std::uint8_t, float_lanes>, 1 << float_lanes> table{};
+    for (std::size_t bits = 0; bits < table.size(); ++bits) {
+      for (std::uint8_t lane = 0, count = 0; lane < float_lanes; ++lane) {
+        if ((bits >> lane & 1) != 0) table[bits][count++] = lane;
+      }
+    }
+    return table;
+  }();
+  const auto bytes =
+      hn::LoadU(hn::Rebind<std::uint8_t, Ints>{}, lanes_by_mask[bits_of(mask)].data());
+  const auto lanes = hn::PromoteTo(Ints{}, bytes);
+#endif
+  hn::StoreU(hn::Add(lanes, hn::Set(Ints{}, static_cast<std::int32_t>(first))), Ints{},
+             list + length);
   return length + hn::CountTrue(Floats{}, mask);
 }
 

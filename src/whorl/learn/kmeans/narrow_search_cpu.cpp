@@ -1,20 +1,21 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "whorl/learn/kmeans/distance.hpp"
 #include "whorl/learn/kmeans/search.hpp"
+#include "whorl/learn/kmeans/spatial_order.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "whorl/learn/kmeans/narrow_search_cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "whorl/learn/kmeans/lanes-inl.hpp"
+#include "whorl/learn/kmeans/box_filter-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace whorl::kmeans::HWY_NAMESPACE {
-constexpr std::size_t block_points = 4096;
 // As many as leave the running minimums in registers.
 constexpr std::size_t tile_vectors = float_lanes == 16 ? 4 : 2;
 constexpr std::size_t tile_points = tile_vectors * float_lanes;
@@ -58,13 +59,25 @@ HWY_INLINE void transpose_to_frame(const std::array<Point<T>, 4>& points, const 
   }
 }
 
+/// The more points are sorted together, the smaller the boxes of their tiles.
+Blocks blocks_for(std::size_t points, std::size_t threads, bool filters) {
+  const std::size_t size =
+      std::clamp<std::size_t>(points / threads / 8, 4096, filters ? 65536 : 4096);
+  return {{0, points}, round_up(size, tile_points)};
+}
+
 class NarrowSearch final : public Search {
  public:
-  NarrowSearch(const Points& points, const Frame& frame)
-      : Search(Blocks({0, points.size()}, block_points)),
+  NarrowSearch(const Threads& threads, const Points& points, const Frame& frame, bool filters)
+      : Search(blocks_for(points.size(), threads.count(), filters)),
         points_(points),
         frame_(frame),
-        relative_error_(static_cast<float>(points.columns() + 8) * 0x1p-23F) {}
+        relative_error_(static_cast<float>(points.columns() + 8) * 0x1p-23F),
+        order_(filters ? points.size() : 0) {
+    threads.for_ranges(order_.size(), blocks().block_size(), [&](Range range, std::size_t) {
+      find_spatial_order(points, range, frame, {&order_[range.begin], range.size()});
+    });
+  }
 
   void set_centers(MatrixView<const double> centers, bool will_move) override {
     round_centers(centers);
@@ -88,23 +101,26 @@ class NarrowSearch final : public Search {
   }
 
   void assign(const Block& block, std::span<std::int32_t> labels) override {
-    std::array<std::int32_t, block_points + float_lanes> open;  // NOLINT(*-member-init)
+    std::vector<std::int32_t> open(labels.size() + float_lanes);
     const std::size_t count =
         drifts_.empty() ? list_all(block, open.data()) : list_unproven(block, labels, open.data());
+    if (!order_.empty()) sort_spatially(block, open, count);
+    BoxFilter filter(by_column_);
     Matrix<float> tile(points_.columns(), tile_points);
     for (std::size_t first = 0; first < count; first += tile_points) {
       const auto items = std::span(open).subspan(first, std::min(tile_points, count - first));
       fill_tile(block, items, tile);
       const std::size_t next = first + items.size();
       prefetch_points(block, std::span(open).subspan(next, std::min(tile_points, count - next)));
-      assign_tile(block, items, tile, labels);
+      assign_tile(block, items, tile, order_.empty() ? Candidates{all_centers_} : filter(tile),
+                  labels);
     }
   }
 
   void shortlist(const Block& block, std::span<const double> squared_limits,
                  std::span<std::uint16_t> masks) const override {
     const Floats tag;
-    std::array<std::int32_t, block_points + float_lanes> all;  // NOLINT(*-member-init)
+    std::vector<std::int32_t> all(block.items.size());
     const std::size_t count = list_all(block, all.data());
     Matrix<float> tile(points_.columns(), tile_points);
     std::array<float, tile_points> limits{};
@@ -149,6 +165,28 @@ class NarrowSearch final : public Search {
             (centers.row(center)[column] - frame_.origin[column]) * frame_.scale);
       }
     }
+    all_centers_.resize(centers.rows());
+    std::iota(all_centers_.begin(), all_centers_.end(), 0);
+    if (order_.empty()) return;
+    by_column_ = Matrix<float>(centers.columns(), round_up(centers.rows(), float_lanes));
+    std::ranges::fill(by_column_.values(), infinity);
+    for (std::size_t center = 0; center < centers.rows(); ++center) {
+      for (std::size_t column = 0; column < centers.columns(); ++column) {
+        by_column_.row(column)[center] = rounded_.row(center)[column];
+      }
+    }
+  }
+
+  /// Puts the first `count` of `items` in the block's spatial order.
+  void sort_spatially(const Block& block, std::span<std::int32_t> items, std::size_t count) const {
+    std::vector<std::uint8_t> is_listed(block.items.size());
+    for (const std::int32_t item : items.first(count))
+      is_listed[static_cast<std::size_t>(item)] = 1;
+    std::size_t place = 0;
+    for (const std::uint16_t item : std::span(&order_[block.items.begin], block.items.size())) {
+      items[place] = item;
+      place += is_listed[item];
+    }
   }
 
   static std::size_t list_all(const Block& block, std::int32_t* items) {
@@ -189,7 +227,8 @@ class NarrowSearch final : public Search {
 
   void prefetch_points(const Block& block, std::span<const std::int32_t> items) const {
     const std::size_t columns = points_.columns();
-    if (columns < 8) return;  // Several share a cache line, and the hardware keeps ahead.
+    // In their own order several share a cache line, and the hardware keeps ahead.
+    if (columns < 8 && order_.empty()) return;
     points_.visit([&](const auto& point_at) HWY_ATTR {
       for (const std::int32_t item : items) {
         const auto* values = point_at(block.items.begin + static_cast<std::size_t>(item)).values;
@@ -249,16 +288,18 @@ class NarrowSearch final : public Search {
   }
 
   void assign_tile(const Block& block, std::span<const std::int32_t> items,
-                   const Matrix<float>& tile, std::span<std::int32_t> labels) {
+                   const Matrix<float>& tile, Candidates candidates,
+                   std::span<std::int32_t> labels) {
     const Floats tag;
     PerVector best;
     best.fill(hn::Set(tag, infinity));
-    PerVector second = best;
+    PerVector second;
+    second.fill(hn::Set(tag, candidates.others_square));
     std::array<hn::Vec<Ints>, tile_vectors> nearest;
     nearest.fill(hn::Zero(Ints{}));
-    for (std::size_t center = 0; center < rounded_.rows(); ++center) {
-      const PerVector squares = squares_to(tile, center);
-      const auto label = hn::Set(Ints{}, static_cast<std::int32_t>(center));
+    for (const std::int32_t center : candidates.centers) {
+      const PerVector squares = squares_to(tile, static_cast<std::size_t>(center));
+      const auto label = hn::Set(Ints{}, center);
       for (std::size_t part = 0; part < tile_vectors; ++part) {
         const auto wins = hn::RebindMask(Ints{}, hn::Lt(squares[part], best[part]));
         nearest[part] = hn::IfThenElse(wins, label, nearest[part]);
@@ -302,9 +343,13 @@ class NarrowSearch final : public Search {
   Points points_;
   Frame frame_;
   float relative_error_;
+  Buffer<std::uint16_t>
+      order_;  // Of each block's points. Empty unless centers are filtered by box.
 
   MatrixView<const double> centers_;
   Matrix<float> rounded_;
+  Matrix<float> by_column_;
+  std::vector<std::int32_t> all_centers_;
   std::vector<float> drifts_;  // Empty until the centers move.
   std::int32_t fastest_center_ = 0;
   float second_drift_ = 0;
@@ -314,8 +359,11 @@ class NarrowSearch final : public Search {
   Buffer<float> lower_;  // On the distance to any other.
 };
 
-std::unique_ptr<Search> make_narrow_search(const Points& points, const Frame& frame) {
-  return std::make_unique<NarrowSearch>(points, frame);
+std::unique_ptr<Search> make_narrow_search(const Threads& threads, const Points& points,
+                                           const Frame& frame, std::size_t centers) {
+  const std::size_t columns = points.columns();
+  const bool filters = columns <= BoxFilter::most_columns && centers >= 56 * columns;
+  return std::make_unique<NarrowSearch>(threads, points, frame, filters);
 }
 }  // namespace whorl::kmeans::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -323,8 +371,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace whorl::kmeans {
 HWY_EXPORT(make_narrow_search);
-std::unique_ptr<Search> make_narrow_search(const Points& points, const Frame& frame) {
-  return HWY_DYNAMIC_DISPATCH(make_narrow_search)(points, frame);
+std::unique_ptr<Search> make_narrow_search(const Threads& threads, const Points& points,
+                                           const Frame& frame, std::size_t centers) {
+  return HWY_DYNAMIC_DISPATCH(make_narrow_search)(threads, points, frame, centers);
 }
 }  // namespace whorl::kmeans
 #endif

@@ -74,7 +74,8 @@ void Problem::plan_memory(bool force_partition) {
 }
 
 std::unique_ptr<Search> Problem::make_search(const Points& searched) const {
-  if (is_narrow(points.columns(), clusters)) return make_narrow_search(searched, frame);
+  if (is_narrow(points.columns(), clusters))
+    return make_narrow_search(threads(), searched, frame, clusters);
   return make_wide_search(threads(), searched, frame, bound_bytes);
 }
 }  // namespace whorl::kmeans

@@ -46,8 +46,11 @@ class Search {
   Blocks blocks_;
 };
 
-/// For few columns: float32 differences, with a point in each lane, and Hamerly's bounds.
-[[nodiscard]] std::unique_ptr<Search> make_narrow_search(const Points& points, const Frame& frame);
+/// For few columns: float32 differences, with a point in each lane, and Hamerly's bounds. If
+/// there will be many `centers`, each tile of points first rules out most by its bounding box.
+[[nodiscard]] std::unique_ptr<Search> make_narrow_search(const Threads& threads,
+                                                         const Points& points, const Frame& frame,
+                                                         std::size_t centers);
 
 /// For many columns: 16-bit integer products, with a center in each lane, and a lower bound for
 /// each group of centers, within `bound_bytes` but at least one.
@@ -56,6 +59,6 @@ class Search {
 
 /// Whether the narrow search is the faster one.
 [[nodiscard]] constexpr bool is_narrow(std::size_t columns, std::size_t centers) {
-  return columns <= 8 || (columns <= 48 && columns * centers <= 4096);
+  return columns <= 5 || (columns <= 24 && columns * centers <= 1600);
 }
 }  // namespace whorl::kmeans

@@ -23,10 +23,7 @@ HWY_INLINE std::uint64_t scores_at_most(std::span<const float> scores, float lim
   const Floats tag;
   std::uint64_t lanes = 0;
   for (std::size_t first = 0; first < scores.size(); first += float_lanes) {
-    std::uint64_t bits = 0;
-    hn::StoreMaskBits(tag, hn::Le(hn::Load(tag, &scores[first]), hn::Set(tag, limit)),
-                      reinterpret_cast<std::uint8_t*>(&bits));
-    lanes |= bits << first;
+    lanes |= bits_of(hn::Le(hn::Load(tag, &scores[first]), hn::Set(tag, limit))) << first;
   }
   return lanes;
 }
