@@ -35,7 +35,7 @@ class Collectives : public testing::TestWithParam<Case> {
     for (PartitionId id = 0; id < GetParam().ids && rank != 2; ++id) {
       if (random() % GetParam().one_in != 0) continue;
       for (auto& value : table.array(id * 7, GetParam().longest / (1 + id % 5)))
-        value = random() % 1000;
+        value = static_cast<std::int64_t>(random() % 1000);
     }
     return table;
   }

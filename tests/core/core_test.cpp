@@ -48,7 +48,7 @@ RC_GTEST_PROP(Bytes, RoundTripAndNoticeTruncation, (const Nested& value)) {
   const Bytes bytes = to_bytes(value);
   RC_ASSERT(from_bytes<Nested>(bytes) == value);
   const auto length = *rc::gen::inRange<std::size_t>(0, bytes.size());
-  RC_ASSERT_THROWS_AS(from_bytes<Nested>(std::span(bytes).first(length)), Error);
+  RC_ASSERT_THROWS_AS(static_cast<void>(from_bytes<Nested>(std::span(bytes).first(length))), Error);
 }
 
 TEST(Bytes, CarryAMatrix) {

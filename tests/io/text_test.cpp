@@ -58,6 +58,13 @@ TEST_F(Text, SeparatorsInsideQuotesSeparateNothing) {
   }
 }
 
+TEST_F(Text, ARowOfTotalsIsPointedOut) {
+  read("x,y\n1,0.1\n2,0.2\n4,0\n7,0.3\n");
+  EXPECT_THAT(notes(), HasSubstr("the last row is the sum of the others"));
+  read("x,y\n1,0.1\n2,0.2\n4,0\n7,0.4\n");
+  EXPECT_EQ(notes(), "");
+}
+
 TEST_F(Text, SpellingsWithoutAHeader) {
   for (const std::string text : {"1.5,2,-3\n40,0.25,600", "1,5;2;-3\n40;0,25;600\n",
                                  "Trial\n1.5 2 -3\n40 0.25 600\n", "A, b\n1.5,2,-3\n40,0.25,600"}) {

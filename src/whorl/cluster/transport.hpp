@@ -18,7 +18,7 @@ struct Message {
   std::span<Byte> bytes;
 };
 
-/// What Communicator needs of MPI. No call is given more than Communicator's piece size.
+/// What Cluster needs of MPI. No call is given more than Cluster's piece size.
 class Transport {
  public:
   Transport() = default;

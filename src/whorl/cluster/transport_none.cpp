@@ -6,5 +6,5 @@ std::unique_ptr<Transport> connect_mpi() {
   throw Error("this build of Whorl has no MPI: run it without a launcher, or build it with MPI");
 }
 
-std::string mpi_library() { return "none"; }
+std::string mpi_library() { return "none"; }  // NOLINT(modernize-use-string-view)
 }  // namespace whorl::detail

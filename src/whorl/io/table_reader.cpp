@@ -7,6 +7,7 @@
 #include "whorl/core/error.hpp"
 #include "whorl/io/read/row_collector.hpp"
 #include "whorl/io/read/row_source.hpp"
+#include "whorl/precision/exact_sum.hpp"
 
 namespace whorl::io {
 namespace {
@@ -37,6 +38,27 @@ void count_rows(Cluster& cluster, const Request& request, std::size_t own_droppe
   }
 }
 
+// Spreadsheets often end in a row of totals, which would pass for an outlier.
+void note_a_total_row(Cluster& cluster, const Request& request, const NumericTable& table) {
+  constexpr std::size_t rows_in_a_sheet = std::size_t{1} << 20;
+  if (table.total_rows < 4 || table.total_rows > rows_in_a_sheet) return;
+  const std::size_t last = table.total_rows - 1 - cluster.place(table.view().rows()).first;
+  bool all_zero = true;
+  for (std::size_t column = 0; column < table.names.size(); ++column) {
+    std::array<ExactSum, 2> sums;  // The other rows, and the last one.
+    table.view().visit([&](auto rows) {
+      for (std::size_t row = 0; row < rows.rows(); ++row)
+        sums[row == last] += rows.row(row)[column];
+    });
+    cluster.allreduce_each(std::span<ExactSum>(sums), Sum{});
+    if (std::abs(sums[0].value() - sums[1].value()) > 1e-4 * std::abs(sums[1].value())) return;
+    all_zero &= sums[1].value() == 0;
+  }
+  if (!all_zero)
+    request.note(
+        "the last row is the sum of the others, but was read as data; delete it if it is a total");
+}
+
 NumericTable read_shares(Context& context, Cluster& cluster, const std::string& path,
                          const Request& request) {
   std::optional<InputFile> file;
@@ -61,6 +83,7 @@ NumericTable read_shares(Context& context, Cluster& cluster, const std::string& 
     rows.move_into(table);
   });
   count_rows(cluster, request, rows.dropped_rows(), table);
+  if (source->is_text()) note_a_total_row(cluster, request, table);
   return table;
 }
 

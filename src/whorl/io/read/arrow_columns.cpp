@@ -19,6 +19,7 @@ namespace {
 using arrow::Type;
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the file's batch owns all of these.
 const arrow::DataType& stored(const arrow::DataType& type) {
   if (type.id() != Type::EXTENSION) return type;
   return *static_cast<const arrow::ExtensionType&>(type).storage_type();
@@ -28,6 +29,7 @@ const arrow::Array& stored(const arrow::Array& array) {
   if (array.type_id() != Type::EXTENSION) return array;
   return *static_cast<const arrow::ExtensionArray&>(array).storage();
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 const arrow::DataType& decoded(const arrow::DataType& type) {
   if (type.id() != Type::DICTIONARY) return stored(type);

@@ -83,7 +83,7 @@ void parse_shape(std::string_view value, NpyHeader& header) {
     if (field.ends_with('L')) field.remove_suffix(1);  // Python 2's long integers.
     if (field.empty()) continue;
     const char* last = field.data() + field.size();
-    const auto parsed = std::from_chars(field.data(), last, shape.emplace_back());
+    const auto parsed = std::from_chars(&field.front(), last, shape.emplace_back());
     if (parsed.ec != std::errc{} || parsed.ptr != last) fail_damaged();
   }
   if (shape.empty() || shape.size() > 2) {

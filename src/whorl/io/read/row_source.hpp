@@ -41,6 +41,7 @@ class RowSource {
   virtual ~RowSource() = default;
 
   [[nodiscard]] virtual const Schema& schema() const = 0;
+  [[nodiscard]] virtual bool is_text() const { return false; }
 
   /// Collective. Settles which rows this rank reads, and returns roughly how many they are.
   virtual std::size_t start(Cluster& cluster, const Selection& selection) = 0;

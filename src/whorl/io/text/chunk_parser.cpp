@@ -140,7 +140,7 @@ void ChunkParser::append_row(const Fields& fields, RowBatch& batch) const {
 std::string ChunkParser::describe_cell(const Record& record, std::size_t column) const {
   Fields fields;
   split_fields(record.text, dialect_.delimiter, fields);
-  const std::string_view before(record.text.data(), fields[column].data());
+  const std::string_view before(record.text.begin(), fields[column].begin());
   return fmt::format("line {}, column {}: {}", record.line + count_line_breaks(before),
                      shown(dialect_.schema.columns[column].name),
                      explain(std::string(trimmed(unquoted(fields[column]))), record));

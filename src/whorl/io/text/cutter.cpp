@@ -90,9 +90,8 @@ std::string_view Cutter::whole_lines(std::size_t bytes) const {
   std::string_view text = std::string_view(buffer_).substr(0, bytes);
   if (ended_ && text.size() == buffer_.size()) return text;
   if (text.ends_with('\r')) text.remove_suffix(1);  // Its LF may follow.
-  const auto last = std::find_if(text.rbegin(), text.rend(),
-                                 [](char letter) { return letter == '\n' || letter == '\r'; });
-  return {text.begin(), last.base()};
+  while (!text.empty() && text.back() != '\n' && text.back() != '\r') text.remove_suffix(1);
+  return text;
 }
 
 void Cutter::fail_endless() const {

@@ -73,7 +73,8 @@ ByteStream converted(ByteStream source, const std::string& encoding) {
       std::size_t unread = input.bytes().size();
       std::size_t room = output.size();
       const bool is_invalid =
-          iconv(converter.get(), &from, &unread, &to, &room) == std::size_t(-1) && errno == EILSEQ;
+          iconv(converter.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1) &&
+          errno == EILSEQ;
       input.use(input.bytes().size() - unread);
       if (room < output.size()) return output.size() - room;
       if (!is_invalid && input.fetch()) continue;

@@ -44,6 +44,7 @@ class TextSource final : public RowSource {
   }
 
   [[nodiscard]] const Schema& schema() const override { return dialect_.schema; }
+  [[nodiscard]] bool is_text() const override { return true; }
 
   std::size_t start(Cluster& cluster, const Selection& selection) override {
     const auto body = std::span(sample_.rows).subspan(dialect_.first_data_row);

@@ -94,7 +94,7 @@ class GreedyStart {
     });
     std::vector<std::int64_t> gains(trials.rows());
     for (const Gains& part : block_gains) {
-      std::transform(gains.begin(), gains.end(), part.begin(), gains.begin(), std::plus{});
+      std::ranges::transform(gains, part, gains.begin(), std::plus{});
     }
     problem_.cluster().allreduce_each(std::span(gains), Sum{});
     return static_cast<std::size_t>(std::ranges::max_element(gains) - gains.begin());
