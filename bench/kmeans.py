@@ -120,6 +120,13 @@ class Bench:
             f" {run.compute_seconds:.0f} s, {run.peak_megabytes / 1000:.1f} GB"
         )
 
+    def rate(self) -> None:
+        size, columns = 20_000, 2048
+        np.save(self.data_file, noise(size, columns))
+        run = self.best_whorl(noise(size, columns, seed=2), 0, self.options.threads)
+        rate = size * size * columns / run.compute_seconds / self.options.threads
+        print(f"\nOne pass without pruning: {rate / 1e9:.0f} billion multiply-adds a second a core")
+
 
 def random_rows(data: Matrix, count: int) -> Matrix:
     return data[np.random.default_rng(0).choice(len(data), count, replace=False)]
@@ -130,7 +137,7 @@ def print_row(*cells: object) -> None:
 
 
 def main() -> int:
-    usual = [*COMPARISONS, "ranks"]
+    usual = [*COMPARISONS, "ranks", "rate"]
     parser = argparse.ArgumentParser("./dev bench kmeans", description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"{', '.join(usual)}, and if named, huge")
     parser.add_argument("--iterations", type=int, default=20)
@@ -150,6 +157,8 @@ def main() -> int:
             bench.compare(name)
         if "ranks" in cases:
             bench.ranks()
+        if "rate" in cases:
+            bench.rate()
         if "huge" in cases:
             bench.huge()
     print("\nThe results agree." if bench.all_agree else "\nTHE RESULTS DISAGREE.")
