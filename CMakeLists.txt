@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(whorl VERSION 0.1.0 LANGUAGES C CXX)
+project(whorl VERSION 0.1.0 LANGUAGES CXX)
 
 option(WHORL_MPI "Run under mpirun (needs an MPI library)" ON)
 option(WHORL_TESTS "Build the tests and examples" OFF)

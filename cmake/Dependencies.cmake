@@ -4,14 +4,20 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 if(WHORL_MPI)
-  find_package(MPI REQUIRED COMPONENTS C)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Whorl calls MPI's C interface")
+  find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 
+if(NOT SKBUILD AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "One that has pyarrow")
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+
 # The pyarrow wheel has Arrow's headers and libraries, but no CMake files and no unversioned names.
-set(WHORL_PYTHON ${PROJECT_SOURCE_DIR}/.venv/bin/python CACHE FILEPATH "A Python that has pyarrow")
 execute_process(
-  COMMAND ${WHORL_PYTHON} -c "import pyarrow; print(pyarrow.__path__[0], end='')"
+  COMMAND ${Python_EXECUTABLE} -c "import pyarrow; print(pyarrow.__path__[0], end='')"
   OUTPUT_VARIABLE pyarrow_dir COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB arrow_libraries CONFIGURE_DEPENDS
      ${pyarrow_dir}/libarrow.so.* ${pyarrow_dir}/libparquet.so.*)

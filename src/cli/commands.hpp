@@ -1,7 +1,17 @@
 #pragma once
 #include "cli/options.hpp"
+#include "whorl/io/model_file.hpp"
+#include "whorl/io/table_writer.hpp"
 
 namespace whorl::cli {
 Command::Action declare_kmeans(Options& options);
+Command::Action declare_predict(Options& options);
 Command::Action declare_info(Options& options);
+
+/// A model's result columns for some rows. They may refer to the predictor, until its next call.
+/// It is first called with no rows, for the columns' names and types.
+using Predictor =
+    std::function<std::vector<io::Column>(Context&, RealMatrixView rows, std::size_t rows_before)>;
+/// It may refer to `saved`. Throws InputError if that isn't sound.
+[[nodiscard]] Predictor kmeans_predictor(const io::SavedModel& saved);
 }  // namespace whorl::cli

@@ -15,13 +15,13 @@ Command::Action declare_info(Options& options) {
 
   return [common](Cluster& cluster) {
     Run run(cluster, *common);
-    io::OutputFile& output = run.open_table("");
+    OutputFile& output = run.open_table("", "");
     const std::string text = fmt::format(
         "version  {}\nsimd     {}\ngpus     none (this build has no CUDA code)\nmpi      {}\n"
         "ranks    {}\nthreads  {}\nmemory   {:.1f} GiB\n",
         version(), name(active_simd()), Cluster::mpi_library(), cluster.size(),
         run.context().threads().count(),
-        static_cast<double>(run.context().memory_bytes()) / 0x1p30);
+        static_cast<double>(run.context().memory().budget_bytes()) / 0x1p30);
     cluster.together([&] { output.write(text); });
     run.finish({}, "");
   };

@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include <memory>
 #include <optional>
 
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
 #include "whorl/core/error.hpp"
-#include "whorl/io/table_writer.hpp"
+#include "whorl/io/kmeans_model.hpp"
+#include "whorl/report/kmeans_page.hpp"
 
 namespace whorl::cli {
 namespace {
@@ -26,7 +29,8 @@ kmeans::Result fit(Context& context, const Arguments& arguments, const io::Numer
                    const std::optional<io::NumericTable>& init) {
   kmeans::Options options = arguments.kmeans;
   options.seed = arguments.common.seed;
-  if (arguments.metric == "cosine") options.metric = kmeans::Metric::cosine;
+  options.metric = kmeans::metric_named(arguments.metric);
+  options.trace_inertia = !arguments.common.report.empty();
   if (init) {
     if (std::cmp_not_equal(init->total_rows, options.clusters)) {
       throw InputError(fmt::format("{}: has {} rows, but -k {} needs one for each cluster",
@@ -39,17 +43,24 @@ kmeans::Result fit(Context& context, const Arguments& arguments, const io::Numer
   } catch (const kmeans::InitialCentersError& error) {
     throw InputError(fmt::format("{}: {}", arguments.init, error.what()));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", arguments.data, error.what()));
+    throw InputError(fmt::format(
+        "{}{}: {}", arguments.data,
+        data.has_dropped_rows ? ", counting only the rows that were kept" : "", error.what()));
   }
+}
+
+std::vector<io::Column> result_columns(std::span<const std::int32_t> labels,
+                                       std::span<const double> distances) {
+  return {{{"cluster"}, labels}, {{"distance"}, distances}};
 }
 
 void run_kmeans(Cluster& cluster, const Arguments& arguments) {
   const bool has_ids = !arguments.table.id.empty();
   Run run(cluster, arguments.common);
   Context& context = run.context();
-  io::OutputFile& output = run.open_table(arguments.common.output, has_ids);
-  io::OutputFile* centers =
-      arguments.centers.empty() ? nullptr : &run.open_table(arguments.centers);
+  OutputFile* centers =
+      arguments.centers.empty() ? nullptr : &run.open_table("centers", arguments.centers);
+  OutputFile& output = run.open_table("result", arguments.common.output, has_ids);
   run.protect(arguments.data);
 
   const auto data = io::read_table(context, arguments.data, arguments.table);
@@ -62,12 +73,23 @@ void run_kmeans(Cluster& cluster, const Arguments& arguments) {
   const auto result = fit(context, arguments, data, init);
 
   run.start_writing();
-  std::vector<io::Column> columns{{{"cluster"}, result.labels}, {{"distance"}, result.distances}};
-  if (has_ids) columns.insert(columns.begin(), {{arguments.table.id}, data.ids});
-  if (centers != nullptr) {
-    const std::size_t rows = result.partitioned || cluster.is_root() ? result.centers.rows() : 0;
-    io::write_table(context, *centers, {{data.names, result.centers.view().slice(0, rows)}});
+  const auto metric = kmeans::metric_named(arguments.metric);
+  const auto own_centers = result.share_of_centers(cluster);
+  if (centers != nullptr) io::write_table(context, *centers, {{data.names, own_centers}});
+  if (run.model() != nullptr) {
+    io::KMeansModel{data.features(), metric, own_centers, result.inertia,
+                    static_cast<double>(result.iterations)}
+        .write(cluster, *run.model());
   }
+  if (run.wants_report()) {
+    const auto profile = kmeans::profile(context, data.view(), data.weights, metric, result);
+    const std::string title =
+        arguments.data == "-" ? "standard input" : std::filesystem::path(arguments.data).filename();
+    run.write_report(
+        [&] { return report::kmeans_page(title, data.names, metric, result, profile); });
+  }
+  auto columns = result_columns(result.labels, result.distances);
+  if (has_ids) columns.insert(columns.begin(), {{arguments.table.id}, &data.ids});
   io::write_table(context, output, columns);
   run.finish(
       {{"inertia", result.inertia},
@@ -81,6 +103,16 @@ void run_kmeans(Cluster& cluster, const Arguments& arguments) {
                   result.converged ? "converged" : "stopped by --max-iter", result.iterations));
 }
 }  // namespace
+
+Predictor kmeans_predictor(const io::SavedModel& saved) {
+  return [model = io::KMeansModel::from(saved), latest = std::make_shared<kmeans::Prediction>()](
+             Context& context, RealMatrixView rows, std::size_t rows_before) {
+    *latest = {};
+    if (rows.rows() > 0)
+      *latest = kmeans::predict(context, rows, model.centers, model.metric, rows_before);
+    return result_columns(latest->labels, latest->distances);
+  };
+}
 
 Command::Action declare_kmeans(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
@@ -103,6 +135,9 @@ Command::Action declare_kmeans(Options& options) {
                "Under MPI, divide the centers among ranks even if they fit each");
   options.table(arguments->table);
   options.common(arguments->common);
+  options.model(arguments->common);
+  options.report(arguments->common);
+  options.checkpoint(arguments->common);
   options.example(
       "  whorl kmeans cells.csv -k 12 --id barcode -o clusters.csv --centers centers.csv\n"
       "  mpirun -n 8 whorl kmeans embeddings.npy -k 4096 --metric cosine -o clusters.parquet");

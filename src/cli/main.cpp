@@ -9,12 +9,15 @@ int main(int argc, char** argv) {
   using namespace whorl::cli;
   // A file size limit should fail the write, not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  // When `head` has had enough of the result, the other outputs are still wanted.
+  std::signal(SIGPIPE, SIG_IGN);
   // Iterations free and take the same memory again; handing it back would cost page faults.
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
 
   const std::vector<Command> commands{
       {"kmeans", "Cluster the rows of a table by k-means", declare_kmeans},
+      {"predict", "Apply a saved model to the rows of a table", declare_predict},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };
   return whorl::run_program(

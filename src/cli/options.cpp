@@ -33,19 +33,18 @@ CLI::Option* add_number(CLI::App& command, const std::string& names, Number& val
       ->type_name(std::is_integral_v<Number> ? "N" : "X");
 }
 
-std::size_t parse_size(const std::string& text) {
-  double amount = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, amount);
-  const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy({stop, end}));
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (error == std::errc{} && matches && 1 <= amount && amount < 0x1p62) {
-      return static_cast<std::size_t>(amount);
-    }
-    amount *= 1024;
+std::string command_line(const Cluster& cluster, int argc, char** argv) {
+  std::string line =
+      cluster.size() > 1 ? fmt::format("mpirun -n {} whorl", cluster.size()) : "whorl";
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("-_.,/=:+@%", letter) != nullptr;
+  };
+  for (const std::string word : std::span(argv, argc).subspan(1)) {
+    const bool needs_quotes = word.empty() || !std::ranges::all_of(word, is_plain);
+    line += fmt::format(" {0}{1}{0}", needs_quotes ? "'" : "",
+                        CLI::detail::find_and_replace(word, "'", R"('\'')"));
   }
-  throw UsageError(fmt::format("--memory takes a size such as 500M or 2G, not '{}'", text));
+  return line;
 }
 
 char parse_character(const std::string& option, const std::string& text) {
@@ -137,7 +136,7 @@ void Options::common(CommonOptions& options, bool has_result) {
     command_
         ->add_option_function<std::string>(
             "--memory",
-            [&options](const std::string& size) { options.memory_bytes = parse_size(size); },
+            [&options](const std::string& size) { options.memory_bytes = parse_memory_size(size); },
             "Budget per rank, such as 2G (default: its share of the host's)")
         ->type_name("SIZE");
   }
@@ -151,6 +150,24 @@ void Options::common(CommonOptions& options, bool has_result) {
   flag("-q,--quiet", options.quiet, "No progress, and no closing line");
 }
 
+void Options::model(CommonOptions& options) {
+  text("--model", "FILE", options.model, "Save the model there, for whorl predict");
+}
+
+void Options::report(CommonOptions& options) {
+  text("--report", "FILE.html", options.report, "Write a page of plots and tables there");
+  options.command_line = command_line_;
+}
+
+void Options::checkpoint(CommonOptions& options) {
+  text("--checkpoint", "DIR", options.checkpoint.folder,
+       "Save progress there; the same command resumes from it");
+  add_number(*command_, "--checkpoint-every", options.checkpoint.every_seconds, 0.0,
+             std::numeric_limits<double>::max(), "Default 60; 0 saves after every step")
+      ->type_name("SECONDS")
+      ->needs("--checkpoint");
+}
+
 void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, char** argv) {
   CLI::App app("Heavy analyses, fast, with the same bytes on any number of threads or ranks.",
                "whorl");
@@ -159,7 +176,8 @@ void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, 
   app.get_formatter()->column_width(30);
   std::map<std::string, Command::Action> actions;
   for (const Command& command : commands) {
-    Options options(app.add_subcommand(command.name, command.description)->group("Commands"));
+    Options options(app.add_subcommand(command.name, command.description)->group("Commands"),
+                    command_line(cluster, argc, argv));
     actions[command.name] = command.declare(options);
   }
   app.footer("whorl COMMAND --help shows a command's options and examples.");

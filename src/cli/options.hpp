@@ -18,6 +18,10 @@ namespace whorl::cli {
 struct CommonOptions {
   std::string output;
   std::string summary;
+  std::string model;
+  std::string report;
+  CheckpointOptions checkpoint;
+  std::string command_line;  ///< Quoted for a shell.
   std::string device = "auto";
   std::size_t threads = 0;
   std::size_t memory_bytes = 0;
@@ -38,7 +42,8 @@ class Declared {
 /// Declares one command's options. It keeps CLI11, which is slow to compile, out of their files.
 class Options {
  public:
-  explicit Options(CLI::App* command) : command_(command) {}
+  Options(CLI::App* command, std::string command_line)
+      : command_(command), command_line_(std::move(command_line)) {}
 
   void example(const std::string& text);
   /// The heading in --help of the options that are declared next.
@@ -57,9 +62,14 @@ class Options {
   void table(io::ReadOptions& options);
   /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and --memory.
   void common(CommonOptions& options, bool has_result = true);
+  /// Common options that not every command can honour.
+  void model(CommonOptions& options);
+  void report(CommonOptions& options);
+  void checkpoint(CommonOptions& options);
 
  private:
   CLI::App* command_;
+  std::string command_line_;
 };
 
 /// A command's `declare` binds its options, and returns what runs once they are parsed.

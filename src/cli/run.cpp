@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
 #include "whorl/core/machine.hpp"
 #include "whorl/core/simd.hpp"
@@ -15,24 +16,29 @@
 namespace whorl::cli {
 Run::Run(Cluster& cluster, const CommonOptions& options)
     : terminal_(options.quiet),
-      context_(cluster, {options.threads, options.memory_bytes, &terminal_}) {
+      context_(cluster, {options.threads, options.memory_bytes, &terminal_, options.checkpoint}),
+      command_line_(options.command_line) {
   if (options.device == "cuda") throw Error("--device cuda: this build of Whorl has no CUDA code");
-  if (!options.summary.empty()) summary_ = &open(options.summary);
+  if (!options.summary.empty()) summary_ = &open("summary", options.summary);
+  if (!options.model.empty()) model_ = &open("model", options.model);
+  if (!options.report.empty()) report_ = &open("report", options.report);
 }
 
-io::OutputFile& Run::open_table(const std::string& path, bool has_text_column) {
+OutputFile& Run::open_table(const std::string& what, const std::string& path,
+                            bool has_text_column) {
   io::check_table_path(path, has_text_column);
-  return open(path);
+  return open(what, path);
 }
 
-io::OutputFile& Run::open(const std::string& path) {
+OutputFile& Run::open(const std::string& what, const std::string& path) {
+  contents_.push_back(what);
   outputs_.emplace_back(context_.cluster(), path);
-  io::OutputFile::require_distinct(context_.cluster(), all_outputs());
+  OutputFile::require_distinct(context_.cluster(), all_outputs());
   return outputs_.back();
 }
 
-std::vector<io::OutputFile*> Run::all_outputs() {
-  std::vector<io::OutputFile*> files;
+std::vector<OutputFile*> Run::all_outputs() {
+  std::vector<OutputFile*> files;
   for (auto& file : outputs_) files.push_back(&file);
   return files;
 }
@@ -54,10 +60,31 @@ double Run::end_phase() {
   return std::chrono::duration<double>(now - std::exchange(phase_start_, now)).count();
 }
 
-void Run::start_computing() { read_seconds_ = end_phase(); }
+void Run::start_computing() {
+  read_seconds_ += end_phase();
+  if (context_.cluster().allreduce(context_.memory().has_spilled() ? 1 : 0, Max{}) == 1 &&
+      context_.cluster().is_root()) {
+    terminal_.status("the data doesn't fit the memory budget, so it streams from disk");
+  }
+}
+
+void Run::compute(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  const double seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  compute_seconds_ += seconds;
+  read_seconds_ -= seconds;
+}
+
+void Run::write_report(const std::function<report::Page()>& make_page) {
+  context_.cluster().together([&] {
+    if (context_.cluster().is_root()) report_->write(make_page().finish(command_line_));
+  });
+}
 
 void Run::start_writing() {
-  compute_seconds_ = end_phase();
+  compute_seconds_ += end_phase();
   terminal_.clear_bar();
 }
 
@@ -69,6 +96,7 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
     for (const auto& figure : figures) {
       std::visit([&](auto value) { summary[figure.first] = value; }, figure.second);
     }
+    summary["resumed_from"] = context_.checkpoint().resumed_steps();
     summary["version"] = version();
     summary["threads"] = context_.threads().count();
     summary["ranks"] = cluster.size();
@@ -79,15 +107,17 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
         {"read", read_seconds_}, {"compute", compute_seconds_}, {"write", write_seconds}};
     cluster.together([&] { summary_->write(summary.dump(2) + "\n"); });
   }
-  io::OutputFile::commit(cluster, all_outputs());
+  OutputFile::commit(cluster, all_outputs());
 
   if (!cluster.is_root() || outcome.empty()) return;
-  terminal_.status(
-      fmt::format("{} ({:.2f} s)", outcome, read_seconds_ + compute_seconds_ + write_seconds));
-  std::vector<std::string> written;
-  for (const auto& file : outputs_) {
-    if (!file.path().empty() && file.path() != "-") written.push_back(file.path());
+  const bool reader_left = std::ranges::any_of(outputs_, &OutputFile::reader_left);
+  if (!reader_left)
+    terminal_.status(
+        fmt::format("{} ({:.2f} s)", outcome, read_seconds_ + compute_seconds_ + write_seconds));
+  for (std::size_t index = outputs_.size(); index-- > 0;) {
+    const std::string& path = outputs_[index].path();
+    if (!names_a_descriptor(path))
+      terminal_.status(fmt::format("wrote the {} to {}", contents_[index], path));
   }
-  if (!written.empty()) terminal_.status(fmt::format("wrote {}", fmt::join(written, ", ")));
 }
 }  // namespace whorl::cli

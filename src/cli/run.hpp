@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "cli/options.hpp"
-#include "cli/terminal.hpp"
-#include "whorl/io/output_file.hpp"
+#include "whorl/report/page.hpp"
+#include "whorl/report/terminal.hpp"
 #include "whorl/runtime/context.hpp"
+#include "whorl/storage/output_file.hpp"
 
 namespace whorl::cli {
 /// A command's own entries in --summary.
@@ -25,24 +26,40 @@ class Run {
   [[nodiscard]] Context& context() { return context_; }
 
   /// Call it before reading, so that a wrong name costs no work. An empty path is standard output.
-  [[nodiscard]] io::OutputFile& open_table(const std::string& path, bool has_text_column = false);
+  /// `what` it is goes into the closing lines.
+  [[nodiscard]] OutputFile& open_table(const std::string& what, const std::string& path,
+                                       bool has_text_column = false);
   /// Refuses an output that would replace this input.
   void protect(const std::string& input) const;
 
   void start_computing();
+  /// For a command whose phases take turns: does `work`, and counts its time as computing. Not
+  /// collective.
+  void compute(const std::function<void()>& work);
   void start_writing();
+  /// Not collective.
+  void clear_bar() { terminal_.clear_bar(); }
+  /// The file of --model, or null.
+  [[nodiscard]] OutputFile* model() const { return model_; }
+  [[nodiscard]] bool wants_report() const { return report_ != nullptr; }
+  /// `make_page` is called on the root.
+  void write_report(const std::function<report::Page()>& make_page);
   /// Writes the summary, gives all outputs their names, and says what was done.
   void finish(const Figures& figures, const std::string& outcome);
 
  private:
-  io::OutputFile& open(const std::string& path);
-  [[nodiscard]] std::vector<io::OutputFile*> all_outputs();
+  OutputFile& open(const std::string& what, const std::string& path);
+  [[nodiscard]] std::vector<OutputFile*> all_outputs();
   double end_phase();
 
-  Terminal terminal_;
+  report::Terminal terminal_;
   Context context_;
-  std::deque<io::OutputFile> outputs_;
-  io::OutputFile* summary_ = nullptr;
+  std::deque<OutputFile> outputs_;
+  std::vector<std::string> contents_;  // Of each output.
+  OutputFile* summary_ = nullptr;
+  OutputFile* model_ = nullptr;
+  OutputFile* report_ = nullptr;
+  std::string command_line_;
   std::chrono::steady_clock::time_point phase_start_ = std::chrono::steady_clock::now();
   double read_seconds_ = 0;
   double compute_seconds_ = 0;

@@ -1,7 +1,7 @@
 # The engine and the analyses. They know no file format, so they don't link Arrow.
-add_library(whorl_engine
-  core/buffer.cpp
+add_library(whorl_engine STATIC
   core/machine.cpp
+  core/memory.cpp
   core/random.cpp
   core/simd.cpp
   core/threads.cpp
@@ -10,8 +10,15 @@ add_library(whorl_engine
   precision/exact_sum.cpp
   cluster/cluster.cpp
   cluster/lifetime.cpp
+  storage/container.cpp
+  storage/output_file.cpp
+  runtime/checkpoint.cpp
+  runtime/checkpoint_folder.cpp
   runtime/context.cpp
+  runtime/fingerprint.cpp
   runtime/program.cpp
+  runtime/stop_signals.cpp
+  learn/principal_plane.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp
   learn/kmeans/codes_cpu.cpp
@@ -24,7 +31,9 @@ add_library(whorl_engine
   learn/kmeans/narrow_search_cpu.cpp
   learn/kmeans/nearest.cpp
   learn/kmeans/neighbourhoods_cpu.cpp
+  learn/kmeans/predict.cpp
   learn/kmeans/problem.cpp
+  learn/kmeans/profile.cpp
   learn/kmeans/sampler.cpp
   learn/kmeans/spatial_order.cpp
   learn/kmeans/start_given.cpp
@@ -35,18 +44,21 @@ add_library(whorl_engine
   learn/kmeans/wide_search.cpp
   learn/kmeans/wide_search_cpu.cpp)
 add_library(whorl::engine ALIAS whorl_engine)
-target_include_directories(whorl_engine PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy TBB::tbb)
+target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
+                           $<INSTALL_INTERFACE:include>)
+target_compile_features(whorl_engine PUBLIC cxx_std_20)
+target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy TBB::tbb
+                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WHORL_VERSION="${PROJECT_VERSION}")
 
 if(WHORL_MPI)
   target_sources(whorl_engine PRIVATE cluster/transport_mpi.cpp)
-  target_link_libraries(whorl_engine PRIVATE MPI::MPI_C)
-  target_compile_definitions(whorl_engine PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(whorl_engine PRIVATE MPI::MPI_CXX)
 else()
   target_sources(whorl_engine PRIVATE cluster/transport_none.cpp)
 endif()
 
 add_subdirectory(io)
+add_subdirectory(report)

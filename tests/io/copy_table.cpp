@@ -38,12 +38,12 @@ void write(Context& context, const std::string& path, const io::NumericTable& ta
            const io::ReadOptions& options) {
   const auto values = table.view().visit([](auto view) { return Matrix<double>(view); });
   std::vector<io::Column> columns;
-  if (!options.id.empty()) columns.push_back({{options.id}, table.ids});
+  if (!options.id.empty()) columns.push_back({{options.id}, &table.ids});
   columns.push_back({table.names, values.view()});
   if (!options.weights.empty()) columns.push_back({{options.weights}, table.weights});
-  io::OutputFile file(context.cluster(), path);
+  OutputFile file(context.cluster(), path);
   io::write_table(context, file, columns);
-  io::OutputFile::commit(context.cluster(), {&file});
+  OutputFile::commit(context.cluster(), {&file});
 }
 
 void copy(Cluster& cluster, const std::string& path, Arguments arguments) {

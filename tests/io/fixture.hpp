@@ -20,6 +20,18 @@ std::vector<T> joined(const std::vector<T>& own) {
   return all;
 }
 
+inline std::vector<double> joined(const Buffer<double>& own) {
+  return joined(std::vector(own.begin(), own.end()));
+}
+
+inline Names listed(const Texts& texts) {
+  Names names;
+  for (std::size_t index = 0; index < texts.size(); ++index) names.emplace_back(texts[index]);
+  return names;
+}
+
+inline Names joined(const Texts& own) { return joined(listed(own)); }
+
 /// The rows of all ranks.
 Rows all_rows(const io::NumericTable& table);
 

@@ -1,4 +1,4 @@
-#include "whorl/io/output_file.hpp"
+#include "whorl/storage/output_file.hpp"
 
 #include <sys/resource.h>
 
@@ -11,7 +11,6 @@
 namespace whorl::test {
 namespace {
 namespace fs = std::filesystem;
-using io::OutputFile;
 using testing::HasSubstr;
 using Output = TableTest;
 

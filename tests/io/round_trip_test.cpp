@@ -31,9 +31,9 @@ class RoundTrip : public TableTest {
  protected:
   void write_columns(Context& where, const std::string& name,
                      const std::vector<io::Column>& columns) {
-    io::OutputFile file(where.cluster(), path(name));
+    OutputFile file(where.cluster(), path(name));
     io::write_table(where, file, columns);
-    io::OutputFile::commit(where.cluster(), {&file});
+    OutputFile::commit(where.cluster(), {&file});
   }
 
   void write(Context& where, const std::string& name, const Table& table) {
@@ -80,7 +80,7 @@ Table arbitrary_table() {
 TEST_F(RoundTrip, KeepsEveryValueAndId) {
   EXPECT_TRUE(rc::check([&] {
     const Table table = arbitrary_table();
-    const std::string name = "t." + *rc::gen::elementOf(extensions);
+    const std::string name = std::string("t.").append(*rc::gen::elementOf(extensions));
     write(context, name, table);
     RC_ASSERT(reads_back(name, table));
   }));

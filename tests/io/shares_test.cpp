@@ -41,7 +41,7 @@ class Shares : public TableTest {
       values.insert(values.end(), {static_cast<float>(row), static_cast<float>(row) + 0.5F});
     }
     EXPECT_EQ(table.total_rows, rows);
-    EXPECT_TRUE(table.ids == ids);
+    EXPECT_TRUE(listed(table.ids) == ids);
     EXPECT_TRUE(std::ranges::equal(std::get<Matrix<float>>(table.values).values(), values));
   }
 };

@@ -65,6 +65,18 @@ TEST_F(Text, ARowOfTotalsIsPointedOut) {
   EXPECT_EQ(notes(), "");
 }
 
+TEST_F(Text, YearsAsNames) {
+  const auto indexed = read(",2019,2020\n0,1.5,10\n1,2.5,20\n");
+  EXPECT_EQ(indexed.names, (Names{"2019", "2020"}));
+  EXPECT_EQ(all_rows(indexed), (Rows{{1.5, 10}, {2.5, 20}}));
+  read("country,2019,2020\nPeru,1.5,10\nChad,2.5,20\n", {.id = "c0"});
+  EXPECT_THAT(notes(), HasSubstr("--header yes"));
+}
+
+TEST_F(Text, EveryLevelOfAnIndexIsLeftOut) {
+  EXPECT_EQ(all_rows(read(",,a,b\n1,1,1.5,10\n1,2,2.5,20\n")), (Rows{{1.5, 10}, {2.5, 20}}));
+}
+
 TEST_F(Text, SpellingsWithoutAHeader) {
   for (const std::string text : {"1.5,2,-3\n40,0.25,600", "1,5;2;-3\n40;0,25;600\n",
                                  "Trial\n1.5 2 -3\n40 0.25 600\n", "A, b\n1.5,2,-3\n40,0.25,600"}) {

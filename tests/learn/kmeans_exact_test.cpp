@@ -42,7 +42,7 @@ void refill_empty_clusters(std::vector<std::int32_t>& labels, const kmeans::Resu
 /// Whether `after` has, to the last bit or so, the means of the clusters in `before`.
 bool moved_to_means(MatrixView<const double> points, const kmeans::Result& before,
                     const kmeans::Result& after) {
-  auto labels = before.labels;
+  auto labels = values_of(before.labels);
   refill_empty_clusters(labels, before);
   for (std::size_t column = 0; column < points.columns(); ++column) {
     std::vector<ExactSum> sums(before.centers.rows());
@@ -85,8 +85,9 @@ RC_GTEST_PROP(KMeans, EveryIterationIsExactlyLloyds, ()) {
   const std::size_t iterations = any(0, 12);
   const auto before = fit_until(iterations);
   const auto after = fit_until(iterations + 1);
-  RC_ASSERT(before.labels == labels_by_brute_force(points.view(), before.centers.view()));
-  RC_ASSERT(after.labels == labels_by_brute_force(points.view(), after.centers.view()));
+  RC_ASSERT(values_of(before.labels) ==
+            labels_by_brute_force(points.view(), before.centers.view()));
+  RC_ASSERT(values_of(after.labels) == labels_by_brute_force(points.view(), after.centers.view()));
   RC_ASSERT(moved_to_means(points.view(), before, after));
 }
 
@@ -123,7 +124,8 @@ TEST(KMeans, ResolvesGapsFarBelowFloat32) {
     }
     const kmeans::Options options{
         .clusters = 2, .max_iterations = 0, .initial_centers = centers.view()};
-    on_every_simd([&] { EXPECT_EQ(fit_alone(points.view(), options).labels, expected); });
+    on_every_simd(
+        [&] { EXPECT_EQ(values_of(fit_alone(points.view(), options).labels), expected); });
   }
 }
 }  // namespace

@@ -114,7 +114,7 @@ TEST(KMeansScale, TheModelAloneIsEnoughToGoOn) {
                                   {.clusters = 33, .partition_centers = partition}, {});
     const auto after = [&](const std::vector<std::size_t>& legs) {
       const Range held = problem.held();
-      kmeans::Model model(Matrix<double>(points.view().slice(held.begin, held.size())));
+      kmeans::Model model(problem, Matrix<double>(points.view().slice(held.begin, held.size())));
       for (const std::size_t iterations : legs) {
         const auto fresh_search = problem.make_search(problem.points);
         EXPECT_FALSE(run_lloyd(problem, *fresh_search, model, {iterations}, 0).outcome.converged);

@@ -24,8 +24,8 @@ TEST(KMeans, ClustersASmallTable) {
   const auto result = fit_alone(
       points.view(), {.clusters = 2, .tolerance = 0, .initial_centers = points.view().slice(1, 2)});
   EXPECT_THAT(values_of(result.centers), ElementsAre(0, 1, 13, 4));
-  EXPECT_THAT(result.labels, ElementsAre(0, 0, 1, 1));
-  EXPECT_THAT(result.distances, ElementsAre(1, 1, 5, 5));
+  EXPECT_THAT(values_of(result.labels), ElementsAre(0, 0, 1, 1));
+  EXPECT_THAT(values_of(result.distances), ElementsAre(1, 1, 5, 5));
   EXPECT_EQ(result.inertia, 52);
   EXPECT_EQ(result.iterations, 2);
   EXPECT_TRUE(result.converged);
@@ -104,7 +104,7 @@ TEST(KMeans, ARowWithoutWeightIsLabelledButNeverACenter) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     const auto result = fit_alone(points.view(), {.clusters = 2, .seed = seed}, weights);
     EXPECT_THAT(values_of(result.centers), testing::UnorderedElementsAre(0, 1));
-    EXPECT_THAT(result.distances, ElementsAre(0, 999, 0, 500));
+    EXPECT_THAT(values_of(result.distances), ElementsAre(0, 999, 0, 500));
   }
 }
 
@@ -115,10 +115,10 @@ TEST(KMeans, CosineDistanceSeesOnlyDirection) {
       points.view(),
       {.clusters = 2, .metric = kmeans::Metric::cosine, .initial_centers = centers.view()});
   const double cosine = std::sqrt(0.5);
-  EXPECT_THAT(result.labels, ElementsAre(0, 1, 0, 1));
+  EXPECT_THAT(values_of(result.labels), ElementsAre(0, 1, 0, 1));
   EXPECT_THAT(values_of(result.centers),
               Pointwise(DoubleNear(1e-15), std::vector<double>{cosine, cosine, 0, 0, 0, -1}));
-  EXPECT_THAT(result.distances,
+  EXPECT_THAT(values_of(result.distances),
               Pointwise(DoubleNear(1e-15), std::vector<double>{1 - cosine, 0, 1 - cosine, 0}));
   EXPECT_NEAR(result.inertia, 2 - 2 * cosine, 1e-15);
 }

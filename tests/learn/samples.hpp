@@ -57,6 +57,11 @@ std::vector<T> values_of(const Matrix<T>& matrix) {
   return {matrix.values().begin(), matrix.values().end()};
 }
 
+template <class T>
+std::vector<T> values_of(const Buffer<T>& buffer) {
+  return {buffer.begin(), buffer.end()};
+}
+
 /// Fits in this process alone, whether or not mpirun started it.
 inline kmeans::Result fit_alone(RealMatrixView points, const kmeans::Options& options,
                                 std::span<const double> weights = {},
@@ -71,10 +76,11 @@ inline Bytes bytes_of(Cluster& cluster, const kmeans::Result& result) {
   const auto centers = values_of(result.centers);
   ByteWriter writer;
   writer.write(result.partitioned ? cluster.concatenate(centers) : centers);
-  writer.write(cluster.concatenate(result.labels));
-  writer.write(cluster.concatenate(result.distances));
+  writer.write(cluster.concatenate(values_of(result.labels)));
+  writer.write(cluster.concatenate(values_of(result.distances)));
   writer.write(result.inertia);
   writer.write(result.iterations);
+  writer.write(result.movements);
   return writer.take();
 }
 

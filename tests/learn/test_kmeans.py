@@ -64,6 +64,20 @@ def test_an_offset_changes_no_label(columns):
     np.testing.assert_allclose(near[:, 1], far[:, 1], atol=1e-5)
 
 
+@pytest.mark.parametrize("outlier", [3.4028235e38, 1e99, 1e-300])
+def test_a_value_of_another_size_spoils_no_other_center(outlier):
+    data = np.array([[1e-6], [2e-6], [2e-5], [2.1e-5], [outlier]])
+    _, centers, _ = fit_from(data, data[[0, 2, 4]], "--max-iter", 1)
+    assert centers[:, 0] == pytest.approx([1.5e-6, 2.05e-5, outlier], rel=1e-15, abs=0)
+
+
+def test_centers_that_pandas_numbered_match_by_position():
+    Path("data.csv").write_text("a,b\n0,1\n10,11\n")
+    pd.DataFrame([[10.5, 11], [0.5, 1]]).to_csv("start.csv")
+    done = whorl("kmeans", "data.csv", "-k", 2, "--init", "start.csv", "--max-iter", 0)
+    assert done.stdout.split()[2:] == ["1", "0.5", "0", "0.5"]
+
+
 def test_starts_are_as_good_as_those_of_scikit_learn():
     data = blobs(4000, 10)
     ours = [fit(data, "-k", 40, "--seed", seed)[2]["inertia"] for seed in range(5)]

@@ -97,6 +97,39 @@ std::vector<Bytes> Cluster::exchange(std::vector<Bytes> parcels) {
   return received;
 }
 
+void Cluster::stream_to_root(std::span<const std::byte> share,
+                             const std::function<void(std::span<const std::byte>)>& consume) {
+  constexpr std::size_t step = std::size_t{4} << 20;
+  const auto lengths = allgather(share.size());
+  for (std::size_t sender = 0; sender < size(); ++sender) {
+    for (std::size_t index = 0; index < divide_up(lengths[sender], step); ++index) {
+      if (sender > 0 && sender == rank()) send(piece_of(share, index, step), 0);
+      const Bytes arrived = sender > 0 && is_root() ? receive(sender) : Bytes();
+      together([&] {
+        if (is_root()) consume(sender == 0 ? piece_of(share, index, step) : arrived);
+      });
+    }
+  }
+}
+
+void Cluster::fetch_from_root(std::span<const std::byte> source, std::size_t offset,
+                              std::span<std::byte> target) {
+  const auto wanted = allgather(Range{offset, offset + target.size()});
+  together([&] {
+    if (is_root() && std::ranges::max(wanted, {}, &Range::end).end > source.size()) {
+      throw InputError("stored data is shorter than this run needs");
+    }
+  });
+  if (!is_root()) {
+    transfer({}, {{0, target}});
+    return;
+  }
+  std::ranges::copy(source.subspan(offset, target.size()), target.begin());
+  for (std::size_t peer = 1; peer < size(); ++peer) {
+    transfer({{peer, source.subspan(wanted[peer].begin, wanted[peer].size())}}, {});
+  }
+}
+
 void Cluster::broadcast_bytes(Bytes& bytes, std::size_t root) {
   if (size() == 1) return;
   std::uint64_t length = bytes.size();

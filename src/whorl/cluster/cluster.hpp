@@ -111,6 +111,14 @@ class Cluster {
   [[nodiscard]] Bytes shift(Bytes bytes, std::size_t to, std::size_t from);
   /// Sends parcels[r] to rank r. Returns what each rank sent here.
   [[nodiscard]] std::vector<Bytes> exchange(std::vector<Bytes> parcels);
+  /// Hands all ranks' bytes to `consume` on the root, in rank order and in pieces of any length. If
+  /// it throws, every rank does.
+  void stream_to_root(std::span<const std::byte> share,
+                      const std::function<void(std::span<const std::byte>)>& consume);
+  /// Fills `target` on each rank from the root's `source`, from the `offset` that the rank names.
+  /// Throws InputError on every rank if the source is too short.
+  void fetch_from_root(std::span<const std::byte> source, std::size_t offset,
+                       std::span<std::byte> target);
   void broadcast_bytes(Bytes& bytes, std::size_t root);
   [[nodiscard]] std::vector<Bytes> allgather_bytes(Bytes bytes);
 

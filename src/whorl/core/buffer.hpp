@@ -1,48 +1,57 @@
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <type_traits>
-#include <utility>
+
+#include "whorl/core/memory.hpp"
 
 namespace whorl {
-namespace detail {
-[[nodiscard]] void* allocate_zeroed(std::size_t count, std::size_t item_bytes);
-void release(void* memory, std::size_t bytes) noexcept;
-}  // namespace detail
-
-/// A fixed number of zeroed items, aligned to a cache line. A large buffer asks for huge pages, and
-/// takes memory only as it is written to. Throws Error when the system refuses the memory.
+/// Zeroed items, aligned to a cache line. A large buffer asks for huge pages, and takes memory only
+/// as it is written to. One that grows with the data should be given the run's Memory. Throws Error
+/// when the system refuses the memory, or the disk has no room to spill.
 template <class T>
   requires std::is_trivially_copyable_v<T>
 class Buffer {
  public:
-  Buffer() = default;
-  explicit Buffer(std::size_t size)
-      : data_(static_cast<T*>(detail::allocate_zeroed(size, sizeof(T)))), size_(size) {}
-  Buffer(const Buffer&) = delete;
-  Buffer(Buffer&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
-  Buffer& operator=(const Buffer&) = delete;
-  Buffer& operator=(Buffer&& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    return *this;
-  }
-  ~Buffer() { detail::release(data_, size_ * sizeof(T)); }
+  using value_type = T;
+  using const_iterator = const T*;
 
-  [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] T* data() { return data_; }
-  [[nodiscard]] const T* data() const { return data_; }
-  [[nodiscard]] T* begin() { return data_; }
-  [[nodiscard]] const T* begin() const { return data_; }
-  [[nodiscard]] T* end() { return data_ + size_; }
-  [[nodiscard]] const T* end() const { return data_ + size_; }
-  T& operator[](std::size_t index) { return data_[index]; }
-  const T& operator[](std::size_t index) const { return data_[index]; }
+  Buffer() = default;
+  explicit Buffer(std::size_t size, const Memory& memory = {}) : bytes_(size, sizeof(T), memory) {}
+  Buffer(std::size_t size, T value, const Memory& memory) : Buffer(size, memory) {
+    memory.for_runs(size, [&](Range run) { std::fill_n(data() + run.begin, run.size(), value); });
+  }
+
+  /// The items that an open file has from the byte `offset` on. They can be neither changed nor
+  /// resized, and are only as aligned as the offset.
+  [[nodiscard]] static Buffer map_file(int file, std::size_t offset, std::size_t size,
+                                       const Memory& memory) {
+    Buffer buffer;
+    buffer.bytes_ = {file, offset, size * sizeof(T), memory};
+    return buffer;
+  }
+
+  /// Keeps the items, usually without copying them, but may change their address. Those that are
+  /// added have no certain value.
+  void resize(std::size_t size, const Memory& memory) { bytes_.resize(size * sizeof(T), memory); }
+  /// Makes the size at least `size`, in steps that keep repeated calls cheap.
+  void grow_to(std::size_t size, const Memory& memory) {
+    if (size > this->size()) resize(std::max(size, this->size() + this->size() / 4), memory);
+  }
+
+  [[nodiscard]] std::size_t size() const { return bytes_.bytes() / sizeof(T); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+  [[nodiscard]] T* data() { return static_cast<T*>(bytes_.data()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(bytes_.data()); }
+  [[nodiscard]] T* begin() { return data(); }
+  [[nodiscard]] const T* begin() const { return data(); }
+  [[nodiscard]] T* end() { return data() + size(); }
+  [[nodiscard]] const T* end() const { return data() + size(); }
+  T& operator[](std::size_t index) { return data()[index]; }
+  const T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
-  T* data_ = nullptr;
-  std::size_t size_ = 0;
+  detail::Allocation bytes_;
 };
 }  // namespace whorl

@@ -19,4 +19,15 @@ class UsageError : public Error {
  public:
   using Error::Error;
 };
+
+/// The run was asked to stop, and has saved its progress if it has a checkpoint.
+class Interrupted : public Error {
+ public:
+  Interrupted(const std::string& message, int signal) : Error(message), signal_(signal) {}
+  /// The signal that asked, or 0. The program exits with status 128 plus its number.
+  [[nodiscard]] int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
 }  // namespace whorl

@@ -46,8 +46,8 @@ template <class T>
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(std::size_t rows, std::size_t columns)
-      : values_(rows * columns), rows_(rows), columns_(columns) {}
+  Matrix(std::size_t rows, std::size_t columns, const Memory& memory = {})
+      : values_(rows * columns, memory), rows_(rows), columns_(columns) {}
   /// Takes over `values`, which may be longer than rows × columns.
   Matrix(Buffer<T> values, std::size_t rows, std::size_t columns)
       : values_(std::move(values)), rows_(rows), columns_(columns) {}
@@ -96,6 +96,12 @@ class RealMatrixView {
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
+  /// How many rows make a task of about a megabyte.
+  [[nodiscard]] std::size_t rows_per_task() const {
+    return std::clamp<std::size_t>((std::size_t{1} << 17) / std::max<std::size_t>(columns_, 1), 1,
+                                   2048);
+  }
+
   /// Calls `visitor` with the MatrixView<const float> or MatrixView<const double>.
   template <class Visitor>
   decltype(auto) visit(Visitor&& visitor) const {  // NOLINT(modernize-use-nodiscard)

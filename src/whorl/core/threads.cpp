@@ -20,7 +20,8 @@ struct Threads::Arena {
   tbb::task_arena arena;
 };
 
-Threads::Threads(std::size_t count) : count_(count), arena_(std::make_unique<Arena>()) {
+Threads::Threads(std::size_t count, Memory memory)
+    : count_(count), memory_(std::move(memory)), arena_(std::make_unique<Arena>()) {
   if (count < 1 || count > max_count) {
     throw UsageError(fmt::format("the number of threads must be from 1 to {}", max_count));
   }
@@ -37,7 +38,10 @@ Threads::~Threads() = default;
 void Threads::for_each(std::size_t tasks,
                        const std::function<void(std::size_t, std::size_t)>& body) const {
   if (count_ == 1 || tasks <= 1) {
-    for (std::size_t index = 0; index < tasks; ++index) body(index, 0);
+    for (std::size_t index = 0; index < tasks; ++index) {
+      body(index, 0);
+      memory_.relax();
+    }
     return;
   }
   // Tasks start in index order, so when one fails, all before it have started and will finish.
@@ -49,6 +53,7 @@ void Threads::for_each(std::size_t tasks,
     for (std::size_t index = next++; index < tasks; index = next++) {
       try {
         body(index, thread);
+        memory_.relax();
       } catch (...) {
         next = tasks;
         const std::scoped_lock lock(failure_mutex);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "whorl/core/memory.hpp"
 #include "whorl/core/range.hpp"
 
 namespace whorl {
@@ -11,8 +12,8 @@ class Threads {
  public:
   static constexpr std::size_t max_count = 4096;
 
-  /// Throws UsageError unless `count` is from 1 to max_count.
-  explicit Threads(std::size_t count);
+  /// Throws UsageError unless `count` is from 1 to max_count. `memory` is relaxed after each task.
+  explicit Threads(std::size_t count, Memory memory = {});
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
   ~Threads();
@@ -31,6 +32,7 @@ class Threads {
  private:
   struct Arena;
   std::size_t count_;
+  Memory memory_;
   std::unique_ptr<Arena> arena_;
 };
 }  // namespace whorl

@@ -1,8 +1,8 @@
-# Table files. Arrow stays behind this library's public headers, the three in this folder that
-# start with table_ or output_.
-add_library(whorl_io
+# Table and model files. Arrow stays behind the public headers.
+add_library(whorl_io STATIC
   file_format.cpp
-  output_file.cpp
+  kmeans_model.cpp
+  model_file.cpp
   table_reader.cpp
   table_writer.cpp
   read/arrow_columns.cpp
@@ -26,4 +26,5 @@ add_library(whorl_io
 add_library(whorl::io ALIAS whorl_io)
 target_link_libraries(whorl_io
   PUBLIC whorl::engine
-  PRIVATE whorl_arrow fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE $<BUILD_INTERFACE:whorl_arrow> $<INSTALL_INTERFACE:whorl::arrow>
+          fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

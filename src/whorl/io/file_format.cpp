@@ -37,11 +37,6 @@ FileFormat format_of_signature(std::string_view first_bytes) {
   return {};
 }
 
-bool names_a_descriptor(std::string_view path) {
-  return path.empty() || path == "-" || path.starts_with("/dev/std") ||
-         path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
-}
-
 std::string ascii_lower(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

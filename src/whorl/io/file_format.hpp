@@ -21,8 +21,5 @@ struct FileFormat {
 /// What a file's first 8 bytes say. Whatever has no known signature passes for plain text.
 [[nodiscard]] FileFormat format_of_signature(std::string_view first_bytes);
 
-/// Whether `path` stands for a descriptor of this process, as "-" and /dev/fd/3 do.
-[[nodiscard]] bool names_a_descriptor(std::string_view path);
-
 [[nodiscard]] std::string ascii_lower(std::string_view text);
 }  // namespace whorl::io

@@ -25,17 +25,17 @@ std::unique_ptr<RowSource> open_source(const InputFile& file, const std::string&
   return open_arrow(file, request, format.format, threads.count());
 }
 
-void count_rows(Cluster& cluster, const Request& request, std::size_t own_dropped_rows,
-                NumericTable& table) {
-  table.total_rows = cluster.allreduce(table.view().rows(), Sum{});
+std::size_t count_rows(Cluster& cluster, const Request& request, std::size_t own_rows,
+                       std::size_t own_dropped_rows) {
+  const std::size_t total = cluster.allreduce(own_rows, Sum{});
   const std::size_t dropped = cluster.allreduce(own_dropped_rows, Sum{});
-  if (table.total_rows == 0) {
+  if (total == 0 && !request.may_be_empty)
     throw InputError(dropped == 0 ? "no rows" : "no rows are left: each has a missing value");
-  }
   if (dropped > 0) {
     request.note(fmt::format("left out {} with missing values, and kept {}",
-                             counted(dropped, "row"), table.total_rows));
+                             counted(dropped, "row"), total));
   }
+  return total;
 }
 
 // Spreadsheets often end in a row of totals, which would pass for an outlier.
@@ -59,33 +59,78 @@ void note_a_total_row(Cluster& cluster, const Request& request, const NumericTab
         "the last row is the sum of the others, but was read as data; delete it if it is a total");
 }
 
-NumericTable read_shares(Context& context, Cluster& cluster, const std::string& path,
-                         const Request& request) {
-  std::optional<InputFile> file;
-  std::unique_ptr<RowSource> source;
-  Selection selection;
-  cluster.together([&] {
-    source = open_source(file.emplace(path), path, request, context.threads());
-    selection = select_columns(source->schema(), request);
-  });
-  NumericTable table{.named = source->schema().named};
-  for (const std::size_t column : selection.features) {
-    table.names.push_back(source->schema().columns[column].name);
+/// This rank's share of a table, from its start on.
+class Reading {
+ public:
+  /// Collective in `cluster`, which is the context's or a lone one. So is all that follows.
+  Reading(Context& context, Cluster& cluster, const Request& request,
+          const std::function<std::unique_ptr<RowSource>()>& open)
+      : context_(context), cluster_(cluster), request_(request) {
+    Selection selection;
+    cluster.together([&] {
+      source_ = open();
+      selection = select_columns(source_->schema(), request);
+    });
+    for (const std::size_t column : selection.features)
+      names_.push_back(source_->schema().columns[column].name);
+    expected_rows_ = source_->start(cluster, selection);
   }
 
-  RowCollector rows(table.names.size(), source->start(cluster, selection), context.memory_bytes());
-  cluster.together([&] {
-    if (auto whole = source->load_whole(context.threads())) {
-      table.values = std::move(*whole);
-      return;
+  NumericTable read_all() {
+    NumericTable table{.names = names_, .named = source_->schema().named};
+    RowCollector rows(names_.size(), expected_rows_, context_.memory());
+    cluster_.together([&] {
+      if (source_->load_whole(context_, table)) return;
+      while (add_batches(rows, 128) && !context_.is_asked_to_stop()) report("reading", rows.rows());
+      rows.move_into(table);
+    });
+    table.total_rows = count_rows(cluster_, request_, table.view().rows(), rows.dropped_rows());
+    table.has_dropped_rows = cluster_.allreduce(rows.dropped_rows(), Max{}) > 0;
+    if (source_->is_text() &&
+        cluster_.allreduce(context_.memory().has_spilled() ? 1 : 0, Max{}) == 0) {
+      note_a_total_row(cluster_, request_, table);
     }
-    for_each_batch(context.threads(), *source, std::bind_front(&RowCollector::add, &rows));
-    rows.move_into(table);
-  });
-  count_rows(cluster, request, rows.dropped_rows(), table);
-  if (source->is_text()) note_a_total_row(cluster, request, table);
-  return table;
-}
+    return table;
+  }
+
+  std::size_t stream(const TakeRows& take) {
+    const std::size_t first = cluster_.place(expected_rows_).first;
+    std::size_t taken = 0;
+    std::size_t dropped = 0;
+    cluster_.together([&] {
+      for (bool goes_on = true; goes_on && !context_.is_asked_to_stop();) {
+        NumericTable table{.names = names_, .named = source_->schema().named};
+        RowCollector rows(names_.size(), 0, context_.memory());
+        goes_on = add_batches(rows, 8);
+        rows.move_into(table);
+        if (rows.rows() > 0 && !take(table, first + taken + dropped)) goes_on = false;
+        taken += rows.rows();
+        dropped += rows.dropped_rows();
+        report("working", taken);
+      }
+    });
+    return count_rows(cluster_, request_, taken, dropped);
+  }
+
+ private:
+  bool add_batches(RowCollector& rows, std::size_t per_thread) {
+    const Threads& threads = context_.threads();
+    return for_each_batch(threads, *source_, per_thread * threads.count(),
+                          std::bind_front(&RowCollector::add, &rows));
+  }
+
+  void report(std::string_view phase, std::size_t rows) const {
+    context_.report(
+        {phase, "rows", static_cast<double>(rows), static_cast<double>(expected_rows_)});
+  }
+
+  Context& context_;
+  Cluster& cluster_;
+  const Request& request_;
+  std::unique_ptr<RowSource> source_;
+  std::vector<std::string> names_;
+  std::size_t expected_rows_ = 0;
+};
 
 Bytes pack_rows(const NumericTable& table, Range rows) {
   std::vector<double> values;
@@ -95,7 +140,7 @@ Bytes pack_rows(const NumericTable& table, Range rows) {
       values.insert(values.end(), matrix.row(row).begin(), matrix.row(row).end());
     });
     if (!table.weights.empty()) values.push_back(table.weights[row]);
-    if (!table.ids.empty()) ids.push_back(table.ids[row]);
+    if (!table.ids.empty()) ids.emplace_back(table.ids[row]);
   }
   ByteWriter writer;
   writer.write(values);
@@ -114,14 +159,18 @@ RowBatch unpack_rows(const Bytes& bytes, std::size_t rows) {
 // Shares out a table that the root alone has.
 NumericTable deal_out(Context& context, const NumericTable& whole) {
   Cluster& cluster = context.cluster();
-  NumericTable table{.names = whole.names, .named = whole.named, .total_rows = whole.total_rows};
+  NumericTable table{.names = whole.names,
+                     .named = whole.named,
+                     .total_rows = whole.total_rows,
+                     .has_dropped_rows = whole.has_dropped_rows};
+  cluster.broadcast(table.has_dropped_rows);
   cluster.broadcast(table.names);
   cluster.broadcast(table.named);
   cluster.broadcast(table.total_rows);
   const auto share_of = [&](std::size_t rank) {
     return even_share(table.total_rows, rank, cluster.size());
   };
-  RowCollector own(table.names.size(), share_of(cluster.rank()).size(), context.memory_bytes());
+  RowCollector own(table.names.size(), share_of(cluster.rank()).size(), context.memory());
   const std::size_t step = divide_up(RowBatch::good_size, table.names.size());
   for (std::size_t rank = 0; rank < cluster.size(); ++rank) {
     for (std::size_t first = share_of(rank).begin; first < share_of(rank).end; first += step) {
@@ -132,34 +181,12 @@ NumericTable deal_out(Context& context, const NumericTable& whole) {
         own.add(batch, [](const auto& in_order) { in_order(); });
       } else if (cluster.is_root()) {
         cluster.send(pack_rows(whole, rows), rank);
+        context.memory().relax();
       }
     }
   }
   own.move_into(table);
   return table;
-}
-
-NumericTable read_on_root(Context& context, const std::string& path, const Request& request) {
-  NumericTable whole;
-  context.cluster().together([&] {
-    Cluster alone;
-    if (context.cluster().is_root()) whole = read_shares(context, alone, path, request);
-  });
-  return deal_out(context, whole);
-}
-
-NumericTable read_as_requested(Context& context, const std::string& path, Request request) {
-  Cluster& cluster = context.cluster();
-  const std::string name = path == "-" ? "standard input" : path;
-  request.note = [&](const std::string& text) { context.observer().note(name + ": " + text); };
-  bool root_only = cluster.size() > 1 && InputFile::is_pipe(path);
-  cluster.broadcast(root_only);
-  try {
-    return root_only ? read_on_root(context, path, request)
-                     : read_shares(context, cluster, path, request);
-  } catch (const InputError& error) {
-    throw InputError(name + ": " + error.what());
-  }
 }
 
 void check_marks(const ReadOptions& options) {
@@ -172,17 +199,74 @@ void check_marks(const ReadOptions& options) {
     throw UsageError("--delimiter must be an ASCII character, and no digit, quote or line break");
   }
 }
+
+/// Calls `use` on each rank that can read the file. Returns whether only the root could.
+bool use_file(Context& context, const std::string& path, Request request,
+              const std::function<void(Reading&)>& use) {
+  check_marks(request.options);
+  Cluster& cluster = context.cluster();
+  const std::string name = path == "-" ? "standard input" : path;
+  request.note = [&](const std::string& text) { context.observer().note(name + ": " + text); };
+  const auto read_in = [&](Cluster& readers) {
+    std::optional<InputFile> file;
+    Reading reading(context, readers, request, [&] {
+      return open_source(file.emplace(path), path, request, context.threads());
+    });
+    use(reading);
+  };
+  bool root_only = cluster.size() > 1 && InputFile::is_pipe(path);
+  cluster.broadcast(root_only);
+  try {
+    if (root_only) {
+      Cluster alone;
+      cluster.together([&] {
+        if (cluster.is_root()) read_in(alone);
+      });
+    } else {
+      read_in(cluster);
+    }
+  } catch (const InputError& error) {
+    throw InputError(name + ": " + error.what());
+  }
+  context.stop_if_asked();
+  return root_only;
+}
+
+NumericTable read_as_requested(Context& context, const std::string& path, const Request& request) {
+  NumericTable table;
+  const bool root_has_all =
+      use_file(context, path, request, [&](Reading& reading) { table = reading.read_all(); });
+  return root_has_all ? deal_out(context, table) : std::move(table);
+}
 }  // namespace
 
 NumericTable read_table(Context& context, const std::string& path, const ReadOptions& options) {
-  check_marks(options);
   return read_as_requested(context, path, {.options = options});
 }
 
 NumericTable read_table_like(Context& context, const std::string& path, const NumericTable& data,
                              const ReadOptions& data_options) {
-  Request request{.like = &data, .expected_extras = {data_options.id, data_options.weights}};
+  Request request{.options = {.like = data.features()},
+                  .is_companion = true,
+                  .expected_extras = {data_options.id, data_options.weights}};
   std::erase(request.expected_extras, "");
   return read_as_requested(context, path, request);
+}
+
+std::size_t stream_table(Context& context, const std::string& path, const ReadOptions& options,
+                         const TakeRows& take) {
+  std::size_t rows = 0;
+  use_file(context, path, {.options = options},
+           [&](Reading& reading) { rows = reading.stream(take); });
+  context.cluster().broadcast(rows);
+  return rows;
+}
+
+NumericTable read_arrow_stream(Context& context, ArrowArrayStream* stream,
+                               const ReadOptions& options) {
+  Request request{.options = options, .may_be_empty = true};
+  request.note = [&](const std::string& text) { context.observer().note(text); };
+  Cluster alone;
+  return Reading(context, alone, request, [&] { return open_arrow(stream, request); }).read_all();
 }
 }  // namespace whorl::io

@@ -6,14 +6,26 @@
 #include <vector>
 
 #include "whorl/core/matrix.hpp"
+#include "whorl/core/texts.hpp"
 #include "whorl/runtime/context.hpp"
 
+struct ArrowArrayStream;
+
 namespace whorl::io {
+/// The columns that an analysis used.
+struct Features {
+  std::vector<std::string> names;
+  bool named = true;  ///< False if the table had no names, and these are c0, c1 …
+};
+
 struct ReadOptions {
   /// The features, in this order. Empty: every column but `id`, `weights` and a pandas index.
   std::vector<std::string> columns;
   std::string id;       ///< A column that is kept as text.
   std::string weights;  ///< A numeric column that is kept apart from the features.
+  /// Take the columns that stand for these features, such as a model's, in their order. They are
+  /// found by name if both sides have names, and otherwise, or among `columns`, by position.
+  std::optional<Features> like;
   /// Leave out rows with an empty, NA or NaN cell in a used column, instead of failing.
   bool drop_missing = false;
 
@@ -30,24 +42,39 @@ struct NumericTable {
   bool named = true;               ///< False if the file has no names, and these are c0, c1 …
   /// Held as float32 when that changes no value of this share. All values are finite.
   std::variant<Matrix<float>, Matrix<double>> values;
-  std::vector<std::string> ids;  ///< One per row if ReadOptions::id is set.
-  std::vector<double> weights;   ///< One per row if ReadOptions::weights is set.
-  std::size_t total_rows = 0;    ///< On all ranks; at least 1.
+  Texts ids;                      ///< One per row if ReadOptions::id is set.
+  Buffer<double> weights;         ///< One per row if ReadOptions::weights is set.
+  std::size_t total_rows = 0;     ///< On all ranks; at least 1.
+  bool has_dropped_rows = false;  ///< On any rank.
 
+  [[nodiscard]] Features features() const { return {names, named}; }
   [[nodiscard]] RealMatrixView view() const {
     return std::visit([](const auto& matrix) { return RealMatrixView(matrix.view()); }, values);
   }
 };
 
 /// Reads CSV or TSV (plain, .gz or .zst), Parquet, Arrow IPC or .npy; "-" is standard input.
-/// Collective. Throws on every rank the InputError for the earliest fault in the file.
+/// Collective. Throws on every rank the InputError for the earliest fault in the file. What
+/// doesn't fit the memory budget is spilled.
 [[nodiscard]] NumericTable read_table(Context& context, const std::string& path,
                                       const ReadOptions& options = {});
 
-/// Reads a companion of `data`, such as starting centers, and returns the columns that stand for
-/// its features, in their order. They are found by name if both tables have names, and otherwise by
-/// position. Collective, and shared out among the ranks, as read_table is.
+/// Reads a companion of `data`, such as starting centers, with ReadOptions::like set to its
+/// features.
 [[nodiscard]] NumericTable read_table_like(Context& context, const std::string& path,
                                            const NumericTable& data,
                                            const ReadOptions& data_options = {});
+
+/// Gets the next rows of this rank, and about how many the file has before them. Returns whether to
+/// go on. It must not communicate, as the ranks are called unequally often.
+using TakeRows = std::function<bool(const NumericTable& rows, std::size_t rows_before)>;
+
+/// As read_table, in constant memory. The root alone reads a pipe. Returns the rows of all ranks.
+std::size_t stream_table(Context& context, const std::string& path, const ReadOptions& options,
+                         const TakeRows& take);
+
+/// This rank's rows from Arrow's C stream interface, as pandas, Polars and pyarrow offer it. Takes
+/// over the stream. Not collective. If the run is asked to stop, some rows may be left out.
+[[nodiscard]] NumericTable read_arrow_stream(Context& context, ArrowArrayStream* stream,
+                                             const ReadOptions& options = {});
 }  // namespace whorl::io

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
 #include "whorl/io/write/encoder.hpp"
 
@@ -39,8 +40,13 @@ template <class Cell>
 std::span<const Cell> cells_of(std::span<const Cell> values) {
   return values;
 }
-
 std::span<const double> cells_of(MatrixView<const double> matrix) { return matrix.values(); }
+const Texts& cells_of(const Texts* texts) { return *texts; }
+
+/// How a Slab holds a column's values.
+template <class Values>
+using CellsFor = std::vector<
+    typename std::remove_cvref_t<decltype(cells_of(std::declval<Values>()))>::value_type>;
 
 std::size_t count_rows(const std::vector<Column>& columns) {
   if (columns.empty()) throw Error("a table needs a column");
@@ -61,30 +67,30 @@ Slab empty_slab(const std::vector<Column>& columns) {
   Slab slab;
   for (const Column& column : columns) {
     slab.names.insert(slab.names.end(), column.names.begin(), column.names.end());
-    std::visit(
-        [&](auto values) {
-          using Cell = decltype(cells_of(values))::value_type;
-          slab.groups.push_back({column.names.size(), std::vector<Cell>{}});
-        },
-        column.values);
+    std::visit([&]<class Values>(
+                   Values) { slab.groups.push_back({column.names.size(), CellsFor<Values>()}); },
+               column.values);
   }
   return slab;
 }
 
 void clear(Slab& slab) {
-  for (ColumnGroup& group : slab.groups)
+  slab.rows = 0;
+  for (ColumnGroup& group : slab.groups) {
     std::visit([](auto& cells) { cells.clear(); }, group.cells);
+  }
 }
 
-void append_own(Slab& slab, const std::vector<Column>& columns, Range rows) {
+void copy_rows(const std::vector<Column>& columns, Range rows, Slab& slab) {
+  slab.rows += rows.size();
   for (std::size_t index = 0; index < columns.size(); ++index) {
-    ColumnGroup& group = slab.groups[index];
+    ColumnGroup& group = slab.groups.at(index);
     std::visit(
-        [&](auto values) {
-          const auto part =
-              cells_of(values).subspan(rows.begin * group.width, rows.size() * group.width);
-          auto& cells = std::get<std::vector<typename decltype(part)::value_type>>(group.cells);
-          cells.insert(cells.end(), part.begin(), part.end());
+        [&]<class Values>(Values values) {
+          auto& cells = std::get<CellsFor<Values>>(group.cells);
+          for (std::size_t cell = rows.begin * group.width; cell < rows.end * group.width; ++cell) {
+            cells.emplace_back(cells_of(values)[cell]);
+          }
         },
         columns[index].values);
   }
@@ -98,73 +104,128 @@ Bytes pack(const Slab& slab) {
   return writer.take();
 }
 
-void append_packed(Slab& slab, const Bytes& bytes) {
+/// The columns refer to `slab`, whose cells are replaced.
+std::vector<Column> unpack(const Bytes& bytes, Slab& slab) {
   ByteReader reader(bytes);
+  std::vector<Column> columns;
   for (ColumnGroup& group : slab.groups) {
     std::visit(
-        [&]<class Cells>(Cells& cells) {
-          const auto part = reader.read<Cells>();
-          cells.insert(cells.end(), part.begin(), part.end());
+        [&]<class Cell>(std::vector<Cell>& cells) {
+          cells = reader.read<std::vector<Cell>>();
+          columns.push_back({std::vector<std::string>(group.width), std::span<const Cell>(cells)});
         },
         group.cells);
   }
-}
-
-// Brings the table's `rows` into the root's slab. Rank r holds counts[r] rows.
-void gather(Cluster& cluster, const std::vector<Column>& columns,
-            const std::vector<std::size_t>& counts, Range rows, Slab& slab) {
-  clear(slab);
-  slab.rows = rows.size();
-  std::size_t first = 0;
-  for (std::size_t rank = 0; rank < cluster.size(); first += counts[rank++]) {
-    const Range part{std::max(rows.begin, first), std::min(rows.end, first + counts[rank])};
-    if (part.begin >= part.end) continue;
-    if (rank == cluster.rank()) {
-      append_own(slab, columns, {part.begin - first, part.end - first});
-      if (!cluster.is_root()) cluster.send(pack(slab), 0);
-    } else if (cluster.is_root()) {
-      append_packed(slab, cluster.receive(rank));
-    }
-  }
+  return columns;
 }
 
 // Slabs are cut by the table's shape alone, so no format's bytes depend on the ranks.
 std::size_t rows_per_slab(FileFormat format, std::size_t width) {
-  const std::size_t cells = std::size_t{1} << (format.format == Format::parquet ? 21 : 19);
-  return std::max<std::size_t>(cells / width, format.is_text() ? 1 : 256);
+  return std::max<std::size_t>((std::size_t{1} << 18) / width, format.is_text() ? 1 : 256);
 }
 }  // namespace
+
+class TableWriter::State {
+ public:
+  State(Context& context, OutputFile& file, const std::vector<Column>& shape,
+        std::size_t total_rows)
+      : context_(context), slab_(empty_slab(shape)) {
+    const bool has_text = std::ranges::any_of(slab_.groups, [](const ColumnGroup& group) {
+      return std::holds_alternative<std::vector<std::string>>(group.cells);
+    });
+    context.cluster().together([&] {
+      count_rows(shape);
+      const FileFormat format =
+          context.cluster().is_root() ? output_format(file.path(), has_text) : FileFormat();
+      slab_rows_ = rows_per_slab(format, slab_.names.size());
+      if (context.cluster().is_root()) encoder_ = make_encoder(context, file, format, total_rows);
+    });
+  }
+
+  void append(const std::vector<Column>& columns) {
+    const std::size_t rows = count_rows(columns);
+    for (std::size_t first = 0; first < rows;) {
+      const std::size_t end = std::min(rows, first + slab_rows_ - slab_.rows);
+      copy_rows(columns, {std::exchange(first, end), end}, slab_);
+      if (slab_.rows == slab_rows_) flush();
+      context_.memory().relax();
+    }
+  }
+
+  void finish(const std::vector<Column>& last_rows) {
+    Cluster& cluster = context_.cluster();
+    // After a failure the messages go on, so that no rank is left waiting.
+    std::exception_ptr failure;
+    const auto attempt = [&](const std::function<void()>& work) {
+      try {
+        if (!failure) work();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    };
+    if (!cluster.is_root()) send_waiting_slabs();
+    if (!last_rows.empty()) attempt([&] { append(last_rows); });
+    if (cluster.is_root()) {
+      Slab arrived{.groups = slab_.groups};
+      for (std::size_t rank = 1; rank < cluster.size(); ++rank) {
+        for (Bytes parcel; !(parcel = cluster.receive(rank)).empty();)
+          attempt([&] { append(unpack(parcel, arrived)); });
+      }
+    }
+    if (slab_.rows > 0 || !has_flushed_) attempt([&] { flush(); });
+    if (!cluster.is_root()) cluster.send({}, 0);
+    if (cluster.is_root()) attempt([&] { encoder_->finish(); });
+    cluster.together([&] {
+      if (failure) std::rethrow_exception(failure);
+    });
+  }
+
+ private:
+  void flush() {
+    if (encoder_) {
+      encoder_->write(slab_);
+    } else if (const Bytes parcel = pack(slab_); root_listens_) {
+      context_.cluster().send(parcel, 0);
+    } else {
+      waiting_.push_back({reinterpret_cast<const char*>(parcel.data()), parcel.size()}, on_disk_);
+      on_disk_.relax();
+    }
+    has_flushed_ = true;
+    clear(slab_);
+  }
+
+  void send_waiting_slabs() {
+    root_listens_ = true;
+    for (std::size_t index = 0; index < waiting_.size(); ++index) {
+      context_.cluster().send(std::as_bytes(std::span<const char>(waiting_[index])), 0);
+      on_disk_.relax();
+    }
+  }
+
+  Context& context_;
+  Slab slab_;
+  std::size_t slab_rows_ = 0;
+  bool has_flushed_ = false;
+  std::unique_ptr<Encoder> encoder_;  // On the root.
+  Memory on_disk_{0, 0};
+  Texts waiting_;  // Packed slabs.
+  bool root_listens_ = false;
+};
+
+TableWriter::TableWriter(Context& context, OutputFile& file, const std::vector<Column>& shape,
+                         std::size_t total_rows)
+    : state_(std::make_unique<State>(context, file, shape, total_rows)) {}
+TableWriter::~TableWriter() = default;
+void TableWriter::append(const std::vector<Column>& columns) { state_->append(columns); }
+void TableWriter::finish(const std::vector<Column>& last_rows) { state_->finish(last_rows); }
 
 void check_table_path(const std::string& path, bool has_text_column) {
   output_format(path, has_text_column);
 }
 
 void write_table(Context& context, OutputFile& file, const std::vector<Column>& columns) {
-  Cluster& cluster = context.cluster();
-  FileFormat format;
   std::size_t own_rows = 0;
-  cluster.together([&] {
-    own_rows = count_rows(columns);
-    const bool has_text = std::ranges::any_of(columns, [](const Column& column) {
-      return std::holds_alternative<std::span<const std::string>>(column.values);
-    });
-    if (cluster.is_root()) format = output_format(file.path(), has_text);
-  });
-  cluster.broadcast(format);
-  const auto counts = cluster.allgather(own_rows);
-  const std::size_t total_rows = std::reduce(counts.begin(), counts.end());
-
-  const auto encoder =
-      cluster.is_root() ? make_encoder(context, file, format, total_rows) : nullptr;
-  Slab slab = empty_slab(columns);
-  const std::size_t step = rows_per_slab(format, slab.names.size());
-  for (std::size_t first = 0; first == 0 || first < total_rows; first += step) {
-    gather(cluster, columns, counts, {first, std::min(total_rows, first + step)}, slab);
-    cluster.together([&] {
-      if (!encoder) return;
-      encoder->write(slab);
-      if (first + step >= total_rows) encoder->finish();
-    });
-  }
+  context.cluster().together([&] { own_rows = count_rows(columns); });
+  TableWriter(context, file, columns, context.cluster().place(own_rows).total).finish(columns);
 }
 }  // namespace whorl::io

@@ -6,16 +6,17 @@
 #include <vector>
 
 #include "whorl/core/matrix.hpp"
-#include "whorl/io/output_file.hpp"
+#include "whorl/core/texts.hpp"
 #include "whorl/runtime/context.hpp"
+#include "whorl/storage/output_file.hpp"
 
 namespace whorl::io {
 /// One rank's part of a result column. It refers to the caller's values.
 struct Column {
   /// A matrix stands for as many columns as it has.
-  using Values = std::variant<std::span<const std::string>, std::span<const std::int32_t>,
-                              std::span<const std::int64_t>, std::span<const double>,
-                              MatrixView<const double>>;
+  using Values = std::variant<std::span<const std::string>, const Texts*,
+                              std::span<const std::int32_t>, std::span<const std::int64_t>,
+                              std::span<const double>, MatrixView<const double>>;
 
   std::vector<std::string> names;  ///< One, or one for each column of a matrix.
   Values values;
@@ -35,4 +36,23 @@ void check_table_path(const std::string& path, bool has_text_column = false);
 ///
 ///     write_table(context, file, {{{"cluster"}, labels}, {{"distance"}, distances}});
 void write_table(Context& context, OutputFile& file, const std::vector<Column>& columns);
+
+/// As write_table, for rows that come a few at a time. The root's go straight to the file, and
+/// those of other ranks wait in a scratch file for their turn.
+class TableWriter {
+ public:
+  /// Collective. Only the names and types of `shape` count. `total_rows` may be a wrong guess.
+  TableWriter(Context& context, OutputFile& file, const std::vector<Column>& shape,
+              std::size_t total_rows = 0);
+  ~TableWriter();
+
+  /// This rank's next rows. Not collective.
+  void append(const std::vector<Column>& columns);
+  /// Collective. `last_rows`, if any, need no scratch file.
+  void finish(const std::vector<Column>& last_rows = {});
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
 }  // namespace whorl::io

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <vector>
 
 #include "whorl/core/machine.hpp"
 #include "whorl/core/simd.hpp"
+#include "whorl/runtime/stop_signals.hpp"
 
 namespace whorl {
 namespace {
@@ -21,6 +23,10 @@ struct Context::Share {
   std::size_t cores = 1;
   std::size_t memory_bytes = 0;
   std::size_t idle_host_cores = 0;
+
+  [[nodiscard]] std::size_t threads(const Resources& resources) const {
+    return resources.threads > 0 ? resources.threads : cores;
+  }
 };
 
 Context::Share Context::share_of_host(Cluster& cluster) {
@@ -49,10 +55,13 @@ Context::Context(Cluster& cluster, const Resources& resources)
 
 Context::Context(Cluster& cluster, const Resources& resources, const Share& share)
     : cluster_(&cluster),
-      threads_(resources.threads > 0 ? resources.threads : share.cores),
-      memory_bytes_(resources.memory_bytes > 0 ? resources.memory_bytes : share.memory_bytes),
+      memory_(resources.memory_bytes > 0 ? resources.memory_bytes : share.memory_bytes,
+              share.threads(resources)),
+      threads_(std::make_shared<Threads>(share.threads(resources), memory_)),
       observer_(resources.observer != nullptr && cluster.is_root() ? resources.observer
-                                                                   : &nobody()) {
+                                                                   : &nobody()),
+      wants_stop_(resources.wants_stop),
+      checkpoint_(cluster, *observer_, resources.checkpoint) {
   use_simd(cluster.allreduce(widest_simd(), Min{}));
   const bool wants_more_cores = resources.threads == 0 || resources.threads > share.cores;
   if (Cluster::has_launcher() && share.idle_host_cores > 0 && wants_more_cores) {
@@ -61,5 +70,49 @@ Context::Context(Cluster& cluster, const Resources& resources, const Share& shar
         "them",
         share.idle_host_cores));
   }
+}
+
+Context::Context(Cluster& lone_cluster, const Context& other)
+    : cluster_(&lone_cluster),
+      memory_(other.memory_),
+      threads_(other.threads_),
+      observer_(&nobody()),
+      checkpoint_(lone_cluster, nobody(), {}) {}
+
+Context Context::alone() const {
+  static Cluster lone_cluster;
+  return {lone_cluster, *this};
+}
+
+void Context::report(const Progress& progress) const {
+  if (std::this_thread::get_id() == first_thread_) observer_->progress(progress);
+}
+
+bool Context::is_asked_to_stop() const {
+  return (checkpoint_.is_on() && detail::StopSignals::caught() != 0) ||
+         (wants_stop_ && wants_stop_());
+}
+
+void Context::stop_if_asked() {
+  if (!checkpoint_.is_on() && !wants_stop_) return;
+  const int signal =
+      cluster_->allreduce(is_asked_to_stop() ? detail::StopSignals::caught() : -1, Max{});
+  if (signal < 0) return;
+  if (signal > 0) detail::StopSignals::take();
+  checkpoint_.save();
+  throw Interrupted(
+      fmt::format("stopped{}{}", signal > 0 ? fmt::format(" by SIG{}", sigabbrev_np(signal)) : "",
+                  checkpoint_.is_on() ? "; the same command resumes from the checkpoint" : ""),
+      signal);
+}
+
+void Context::for_ranges_or_stop(std::size_t items, std::size_t grain,
+                                 const std::function<void(Range)>& body) {
+  cluster_->together([&] {
+    threads_->for_ranges(items, grain, [&](Range range, std::size_t) {
+      if (!is_asked_to_stop()) body(range);
+    });
+  });
+  stop_if_asked();
 }
 }  // namespace whorl

@@ -12,7 +12,8 @@ enum class Verdict : std::uint8_t { go_on, stop };
 
 struct Schedule {
   std::size_t max_iterations = 0;
-  std::string_view phase = "iterating";  ///< What the Observer is told.
+  std::string_view phase =
+      "iterating";  ///< What the Observer is told, and the name in a checkpoint.
 };
 
 struct Outcome {
@@ -20,15 +21,34 @@ struct Outcome {
   bool converged = false;  ///< The job said stop, before or at max_iterations.
 };
 
-/// The loop under every iterative job: calls `Verdict advance(Model&)` until it says stop.
-/// All that one iteration leaves to the next must be in the model, or be a cache.
-template <class Model, std::invocable<Model&> Advance>
+/// The loop under every iterative job: calls `Verdict advance(Model&, const Progress&)` until it
+/// says stop. All that one iteration leaves to the next must be in the model, or be a cache.
+///
+/// If the run has a checkpoint, the loop saves the model there as Checkpoint::keep says, and goes
+/// on from a stored one. `advance` may call Context::stop_if_asked before it changes the model.
+template <class Model, std::invocable<Model&, const Progress&> Advance>
 Outcome repeat(Context& context, Model& model, const Schedule& schedule, const Advance& advance) {
+  Checkpoint& checkpoint = context.checkpoint();
   Outcome outcome;
-  while (!outcome.converged && outcome.iterations < schedule.max_iterations) {
-    outcome.converged = advance(model) == Verdict::stop;
-    context.observer().progress(schedule.phase, ++outcome.iterations, schedule.max_iterations);
+  std::size_t limit = schedule.max_iterations;
+  const auto kept = checkpoint.keep(checkpoint.unused_name(schedule.phase), limit,
+                                    outcome.iterations, outcome.converged, model);
+  if (limit != schedule.max_iterations) {
+    throw Error("the checkpoint belongs to a run of at most " + std::to_string(limit) +
+                " iterations");
   }
+  while (!outcome.converged && outcome.iterations < schedule.max_iterations) {
+    context.stop_if_asked();
+    const Progress progress{schedule.phase, "iterations", static_cast<double>(outcome.iterations),
+                            static_cast<double>(schedule.max_iterations), /*may_end_sooner=*/true};
+    context.report(progress);
+    outcome.converged = advance(model, progress) == Verdict::stop;
+    ++outcome.iterations;
+    checkpoint.count_step();
+  }
+  // What follows, such as writing the result, may yet fail.
+  checkpoint.save();
+  kept.freeze();
   return outcome;
 }
 
@@ -53,14 +73,18 @@ concept IterativeJob = requires(Job& job, typename Job::Model& model, const Bloc
 template <IterativeJob Job>
 Outcome iterate(Context& context, Job& job, typename Job::Model& model, const Schedule& schedule) {
   using Result = Job::Result;
-  return repeat(context, model, schedule, [&](Job::Model& current) {
+  return repeat(context, model, schedule, [&](Job::Model& current, const Progress& progress) {
     if constexpr (requires { job.prepare(std::as_const(current)); }) {
       job.prepare(std::as_const(current));
     }
-    const auto step = [&](const Block& block, Result& result) {
+    const Blocks& blocks = job.blocks();
+    auto results = map_blocks<Result>(context, blocks, [&](const Block& block, Result& result) {
+      if (context.is_asked_to_stop()) return;
+      context.report(progress.plus(block.index, blocks.size()));
       job.map(std::as_const(current), block, result);
-    };
-    return job.collect(map_blocks<Result>(context, job.blocks(), step), current);
+    });
+    context.stop_if_asked();
+    return job.collect(std::move(results), current);
   });
 }
 }  // namespace whorl

@@ -10,14 +10,17 @@
 namespace whorl {
 int run_program(std::string_view name, const std::function<void(Cluster&)>& body) {
   Cluster cluster;
-  const auto fail = [&](int status, std::string_view message) {
-    cluster.fail(
-        status, [&] { std::fputs(fmt::format("{}: error: {}\n", name, message).c_str(), stderr); });
+  const auto fail = [&](int status, std::string_view message, std::string_view kind = "error: ") {
+    cluster.fail(status, [&] {
+      std::fputs(fmt::format("{}: {}{}\n", name, kind, message).c_str(), stderr);
+    });
     return status;
   };
   try {
     cluster = Cluster::join();
     body(cluster);
+  } catch (const Interrupted& stop) {
+    return fail(stop.signal() > 0 ? 128 + stop.signal() : 1, stop.what(), "");
   } catch (const UsageError& error) {
     return fail(2, error.what());
   } catch (const std::bad_alloc&) {

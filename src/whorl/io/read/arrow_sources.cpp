@@ -1,4 +1,5 @@
 #include <arrow/buffer.h>
+#include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
@@ -175,6 +176,35 @@ class IpcFile final : public GroupedFile {
   bool use_threads_;
 };
 
+// A table that another library holds in memory.
+class ImportedTable final : public GroupedFile {
+ public:
+  explicit ImportedTable(ArrowArrayStream* stream) {
+    constexpr std::string_view unreadable = "Arrow can't take it as a table";
+    const auto reader = checked(arrow::ImportRecordBatchReader(stream), unreadable);
+    fields_ = reader->schema();
+    batches_ = checked(reader->ToRecordBatches(), unreadable);
+  }
+
+  std::shared_ptr<arrow::Schema> fields() override { return fields_; }
+
+  std::vector<std::size_t> group_rows() override {
+    std::vector<std::size_t> rows;
+    for (const auto& batch : batches_) rows.push_back(static_cast<std::size_t>(batch->num_rows()));
+    return rows;
+  }
+
+  RecordBatches read(std::size_t first, const std::vector<int>& fields, std::size_t) override {
+    return [this, first, fields]() mutable -> std::shared_ptr<arrow::RecordBatch> {
+      return first == batches_.size() ? nullptr : checked(batches_[first++]->SelectColumns(fields));
+    };
+  }
+
+ private:
+  std::shared_ptr<arrow::Schema> fields_;
+  arrow::RecordBatchVector batches_;
+};
+
 class ArrowSource final : public RowSource {
  public:
   ArrowSource(std::unique_ptr<GroupedFile> file, const Request& request)
@@ -241,5 +271,9 @@ std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& requ
     return std::make_unique<ArrowSource>(std::make_unique<ParquetFile>(file, threads > 1), request);
   }
   return std::make_unique<ArrowSource>(std::make_unique<IpcFile>(file, threads > 1), request);
+}
+
+std::unique_ptr<RowSource> open_arrow(ArrowArrayStream* stream, const Request& request) {
+  return std::make_unique<ArrowSource>(std::make_unique<ImportedTable>(stream), request);
 }
 }  // namespace whorl::io

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "whorl/io/descriptor.hpp"
+#include "whorl/core/descriptor.hpp"
 
 namespace whorl::io {
 /// A file or pipe to read; "-" is standard input. Failures are InputErrors.

@@ -78,14 +78,25 @@ class NpySource final : public RowSource {
     return [this, rows](RowBatch& batch) { decode(rows, batch); };
   }
 
-  std::optional<Matrix<float>> load_whole(const Threads& threads) override {
-    const bool is_native_float32 =
-        header_.kind == 'f' && header_.item_bytes == sizeof(float) && !header_.swapped;
-    if (!is_native_float32 || !takes_rows_whole_ || id_ || has_weights_) return std::nullopt;
+  bool load_whole(Context& context, NumericTable& table) override {
+    if (header_.kind != 'f' || header_.swapped || !takes_rows_whole_ || id_ || has_weights_)
+      return false;
+    const bool fits = rest_.size() * header_.columns * header_.item_bytes <=
+                      context.memory().free_bytes() / 3 * 2;
+    if (fits)
+      return header_.item_bytes == sizeof(float) &&
+             read_whole(context.threads(), context.memory(), table);
+    if (header_.data_offset % header_.item_bytes != 0) return false;
+    if (header_.item_bytes == sizeof(float)) return map_whole<float>(context, table);
+    return header_.item_bytes == sizeof(double) && map_whole<double>(context, table);
+  }
+
+ private:
+  bool read_whole(const Threads& threads, const Memory& memory, NumericTable& table) const {
     // A task covers whole huge pages, and checks each piece while it is still in the cache.
     constexpr std::size_t task_values = std::size_t{1} << 21;
     constexpr std::size_t piece_values = std::size_t{1} << 16;
-    Matrix<float> matrix(rest_.size(), header_.columns);
+    Matrix<float> matrix(rest_.size(), header_.columns, memory);
     std::atomic<bool> finite = true;
     threads.for_ranges(matrix.values().size(), task_values, [&](Range task, std::size_t) {
       for (std::size_t first = task.begin; first < task.end && finite; first += piece_values) {
@@ -95,10 +106,29 @@ class NpySource final : public RowSource {
         if (!all_finite<float>(piece)) finite = false;
       }
     });
-    return finite ? std::optional(std::move(matrix)) : std::nullopt;
+    if (finite) table.values = std::move(matrix);
+    return finite;
   }
 
- private:
+  // The file itself serves as the spilled copy.
+  template <class Real>
+  bool map_whole(Context& context, NumericTable& table) const {
+    const std::size_t offset = header_.data_offset + rest_.begin * header_.columns * sizeof(Real);
+    auto values = Buffer<Real>::map_file(file_.descriptor(), offset, rest_.size() * header_.columns,
+                                         context.memory());
+    std::atomic<bool> finite = true;
+    context.threads().for_ranges(values.size(), 1 << 17, [&](Range task, std::size_t) {
+      context.report({.phase = "reading",
+                      .done = static_cast<double>(task.begin),
+                      .total = static_cast<double>(values.size())});
+      if (finite && !context.is_asked_to_stop() &&
+          !all_finite<Real>({&values[task.begin], task.size()}))
+        finite = false;
+    });
+    if (finite) table.values = Matrix(std::move(values), rest_.size(), header_.columns);
+    return finite;
+  }
+
   void read_items(std::size_t first_item, std::span<char> bytes) const {
     if (file_.read(header_.data_offset + first_item * header_.item_bytes, bytes) < bytes.size()) {
       throw InputError("the file was truncated while it was being read");

@@ -10,18 +10,18 @@
 namespace whorl::io {
 inline constexpr std::size_t max_columns = std::size_t{1} << 20;
 
-/// What one call of read_table or read_table_like asks for.
+/// What one reading of a table asks for.
 struct Request {
   ReadOptions options;
-  /// For a companion file: the table whose features it must have, and the columns of that table's
-  /// file that were no features.
-  const NumericTable* like = nullptr;
+  /// The command's options are about another file, which had these columns besides its features.
+  bool is_companion = false;
   std::vector<std::string> expected_extras;
+  bool may_be_empty = false;
   std::function<void(const std::string&)> note = [](const std::string&) {};
 
   /// The end of a message that names options. They don't apply to a companion file.
   [[nodiscard]] std::string advice(std::string_view text) const {
-    return like == nullptr ? "; " + std::string(text) : "";
+    return is_companion ? "" : "; " + std::string(text);
   }
 };
 }  // namespace whorl::io

@@ -42,9 +42,8 @@ void release_pages(std::span<std::byte> bytes) {
 }
 }  // namespace
 
-RowCollector::RowCollector(std::size_t features, std::size_t expected_rows,
-                           std::size_t memory_bytes)
-    : features_(features), expected_rows_(expected_rows), memory_bytes_(memory_bytes) {}
+RowCollector::RowCollector(std::size_t features, std::size_t expected_rows, Memory memory)
+    : features_(features), expected_rows_(expected_rows), memory_(std::move(memory)) {}
 
 void RowCollector::add(RowBatch& batch, const TakeTurn& take_turn) {
   const bool needs_doubles = !fits_float32(batch, features_);
@@ -54,9 +53,10 @@ void RowCollector::add(RowBatch& batch, const TakeTurn& take_turn) {
     make_room(rows_ + batch.rows, needs_doubles);
     first_row = std::exchange(rows_, rows_ + batch.rows);
     dropped_rows_ += batch.dropped_rows;
-    std::ranges::move(batch.ids, std::back_inserter(ids_));
+    for (const std::string& id : batch.ids) ids_.push_back(id, memory_);
+    if (batch.width > features_) weights_.grow_to(rows_, memory_);
     for (std::size_t row = 0; batch.width > features_ && row < batch.rows; ++row) {
-      weights_.push_back(batch.values[row * batch.width + features_]);
+      weights_[first_row + row] = batch.values[row * batch.width + features_];
     }
     copying.lock();
   });
@@ -68,43 +68,50 @@ void RowCollector::add(RowBatch& batch, const TakeTurn& take_turn) {
         });
       },
       buffer_);
+  memory_.relax();
 }
 
 void RowCollector::make_room(std::size_t rows, bool needs_doubles) {
-  const bool has_doubles = std::holds_alternative<Buffer<double>>(buffer_);
-  if (rows <= capacity_rows_ && (has_doubles || !needs_doubles)) return;
+  const bool must_widen = needs_doubles && std::holds_alternative<Buffer<float>>(buffer_);
+  if (rows <= capacity_rows_ && !must_widen) return;
   const std::scoped_lock lock(buffer_mutex_);
-  if (has_doubles || needs_doubles) {
-    move_to_buffer_of<double>(rows);
-  } else {
-    move_to_buffer_of<float>(rows);
-  }
-}
-
-template <class Real>
-void RowCollector::move_to_buffer_of(std::size_t rows) {
-  const std::size_t hoped = rows <= expected_rows_ ? expected_rows_ : 4 * rows;
-  const std::size_t affordable = memory_bytes_ / (features_ * sizeof(Real));
-  const std::size_t capacity = std::min(hoped, std::max(affordable, rows + rows / 4));
-  Buffer<Real> larger(capacity * features_);
+  if (must_widen) widen();
   std::visit(
-      [&](auto& old) {
-        constexpr std::size_t step = std::size_t{1} << 20;
-        const std::size_t count = rows_ * features_;
-        for (std::size_t first = 0; first < count; first += step) {
-          const std::span part(old.data() + first, std::min(step, count - first));
-          std::ranges::copy(part, larger.data() + first);
-          release_pages(std::as_writable_bytes(part));
-        }
+      [&](auto& buffer) {
+        capacity_rows_ = capacity_for(rows, sizeof buffer[0]);
+        buffer.resize(capacity_rows_ * features_, memory_);
       },
       buffer_);
-  buffer_ = std::move(larger);
-  capacity_rows_ = capacity;
+}
+
+std::size_t RowCollector::capacity_for(std::size_t rows, std::size_t value_bytes) const {
+  const std::size_t affordable = memory_.free_bytes() / 2 / (features_ * value_bytes);
+  const std::size_t grown = std::max(rows + rows / 8, std::min(expected_rows_, affordable));
+  return rows <= expected_rows_ ? std::min(grown, expected_rows_) : grown;
+}
+
+void RowCollector::widen() {
+  constexpr std::size_t step = std::size_t{1} << 18;
+  auto& floats = std::get<Buffer<float>>(buffer_);
+  floats.resize(rows_ * features_, memory_);
+  Buffer<double> doubles(floats.size(), memory_);
+  for (std::size_t first = 0; first < floats.size(); first += step) {
+    const std::span part(&floats[first], std::min(step, floats.size() - first));
+    std::ranges::copy(part, &doubles[first]);
+    release_pages(std::as_writable_bytes(part));
+    memory_.relax();
+  }
+  buffer_ = std::move(doubles);
 }
 
 void RowCollector::move_into(NumericTable& table) {
-  std::visit([&](auto& buffer) { table.values = Matrix(std::move(buffer), rows_, features_); },
-             buffer_);
+  std::visit(
+      [&](auto& buffer) {
+        buffer.resize(rows_ * features_, memory_);
+        table.values = Matrix(std::move(buffer), rows_, features_);
+      },
+      buffer_);
+  if (!weights_.empty()) weights_.resize(rows_, memory_);
   table.ids = std::move(ids_);
   table.weights = std::move(weights_);
 }

@@ -12,12 +12,13 @@ namespace whorl::io {
 /// than the rows it holds, even while it grows or widens.
 class RowCollector {
  public:
-  /// Reserves addresses for `expected_rows`, but on that guess alone for at most `memory_bytes`.
-  RowCollector(std::size_t features, std::size_t expected_rows, std::size_t memory_bytes);
+  /// Reserves addresses for `expected_rows`, but never spills on that guess alone.
+  RowCollector(std::size_t features, std::size_t expected_rows, Memory memory);
 
   /// For for_each_batch.
   void add(RowBatch& batch, const TakeTurn& take_turn);
 
+  [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t dropped_rows() const { return dropped_rows_; }
 
   /// Hands over the values, ids and weights.
@@ -25,18 +26,18 @@ class RowCollector {
 
  private:
   void make_room(std::size_t rows, bool needs_doubles);
-  template <class Real>
-  void move_to_buffer_of(std::size_t rows);
+  void widen();
+  [[nodiscard]] std::size_t capacity_for(std::size_t rows, std::size_t value_bytes) const;
 
   std::size_t features_;
   std::size_t expected_rows_;
-  std::size_t memory_bytes_;
+  Memory memory_;
   std::size_t rows_ = 0;
   std::size_t capacity_rows_ = 0;
   std::size_t dropped_rows_ = 0;
   std::shared_mutex buffer_mutex_;  // Shared while rows are copied in, exclusive to replace it.
   std::variant<Buffer<float>, Buffer<double>> buffer_;
-  std::vector<std::string> ids_;
-  std::vector<double> weights_;
+  Texts ids_;
+  Buffer<double> weights_;
 };
 }  // namespace whorl::io

@@ -53,7 +53,7 @@ void RowBatch::reset(std::size_t new_rows, std::size_t new_width) {
   dropped_rows = 0;
 }
 
-void for_each_batch(const Threads& threads, RowSource& source,
+bool for_each_batch(const Threads& threads, RowSource& source, std::size_t most,
                     const std::function<void(RowBatch&, const TakeTurn&)>& consume) {
   std::mutex source_mutex;
   std::size_t issued = 0;
@@ -64,7 +64,7 @@ void for_each_batch(const Threads& threads, RowSource& source,
     while (!turnstile.failed()) {
       std::unique_lock lock(source_mutex);
       // This stays set if the source ends or throws.
-      if (std::exchange(exhausted, true)) return;
+      if (issued == most || std::exchange(exhausted, true)) return;
       const std::size_t number = issued++;
       bool had_turn = false;
       try {
@@ -84,6 +84,7 @@ void for_each_batch(const Threads& threads, RowSource& source,
     }
   });
   turnstile.rethrow();
+  return !exhausted;
 }
 
 void screen(RowBatch& batch, const Request& request,

@@ -50,8 +50,8 @@ class RowSource {
   [[nodiscard]] virtual BatchTask next() = 0;
 
   /// A shortcut past next(), for a file whose bytes already are this rank's matrix.
-  [[nodiscard]] virtual std::optional<Matrix<float>> load_whole(const Threads& /*threads*/) {
-    return std::nullopt;
+  [[nodiscard]] virtual bool load_whole(Context& /*context*/, NumericTable& /*table*/) {
+    return false;
   }
 };
 
@@ -61,12 +61,16 @@ class RowSource {
 [[nodiscard]] std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request,
                                                     Format format, std::size_t threads);
 
+[[nodiscard]] std::unique_ptr<RowSource> open_arrow(ArrowArrayStream* stream,
+                                                    const Request& request);
+
 /// Runs `in_order` after that of all earlier batches, and before that of any later one.
 using TakeTurn = std::function<void(const std::function<void()>& in_order)>;
 
-/// Decodes the source's batches on all threads, and has the thread that decoded a batch pass it
-/// to `consume`, which must take its turn exactly once. Throws the earliest batch's error.
-void for_each_batch(const Threads& threads, RowSource& source,
+/// Decodes the source's next `most` batches on all threads, and has the thread that decoded a batch
+/// pass it to `consume`, which must take its turn exactly once. Throws the earliest batch's error.
+/// Returns false once the source has ended.
+bool for_each_batch(const Threads& threads, RowSource& source, std::size_t most,
                     const std::function<void(RowBatch&, const TakeTurn&)>& consume);
 
 /// Has no branch, so that it vectorises.

@@ -97,55 +97,69 @@ std::optional<std::string> repeated_name(std::vector<std::string> names) {
   return repeat == names.end() ? std::nullopt : std::optional(*repeat);
 }
 
-Selection select_as_asked(const Schema& schema, const Request& request) {
-  const ReadOptions& options = request.options;
-  const NameIndex index(schema);
-  Selection selection;
-  if (!options.id.empty()) selection.id = index.find(options.id);
-  if (!options.weights.empty()) selection.weights = index.find(options.weights);
-  for (const std::string& name : options.columns) {
+Places features_as_asked(const Schema& schema, const NameIndex& index, const Selection& taken,
+                         const Request& request) {
+  const auto& columns = request.options.columns;
+  Places features = columns.empty() ? data_columns(schema, taken) : Places();
+  for (const std::string& name : columns) {
     const Places found = index.find_all(name);
-    selection.features.insert(selection.features.end(), found.begin(), found.end());
+    features.insert(features.end(), found.begin(), found.end());
   }
-  if (options.columns.empty()) selection.features = data_columns(schema, selection);
-  if (selection.features.empty()) throw InputError("no column is left to use as a feature");
-
-  if (const auto name = repeated_name(names_at(schema, selection.features))) {
-    if (!options.columns.empty()) {
+  if (features.empty()) throw InputError("no column is left to use as a feature");
+  if (const auto name = repeated_name(names_at(schema, features))) {
+    if (!columns.empty())
       throw UsageError(fmt::format("--columns asks for {} twice", shown(*name)));
-    }
     request.note(fmt::format("several columns are named {}; all are used", shown(*name)));
-  }
-  return selection;
-}
-
-Places match_by_name(const Schema& schema, const NameIndex& index, const Request& request) {
-  Places features;
-  for (const std::string& name : request.like->names) features.push_back(index.find(name));
-  std::set<std::size_t> expected(features.begin(), features.end());
-  for (const std::string& name : request.expected_extras) {
-    if (index.has(name)) expected.insert(index.find(name));
-  }
-  Places extra = data_columns(schema);
-  std::erase_if(extra, [&](std::size_t place) { return expected.contains(place); });
-  if (!extra.empty()) {
-    request.note(fmt::format("ignored {}, not among the data's features", listed(schema, extra)));
   }
   return features;
 }
 
-Places match_features(const Schema& schema, const Request& request) {
-  const NumericTable& data = *request.like;
-  Places all = data_columns(schema);
-  if (names_at(schema, all) == data.names) return all;
-  const NameIndex index(schema);
-  const auto is_present = [&](const std::string& name) { return index.has(name); };
-  if (schema.named && (data.named || std::ranges::all_of(data.names, is_present))) {
-    return match_by_name(schema, index, request);
+Places match_by_name(const Schema& schema, const NameIndex& index, const Features& like,
+                     Places others, const Request& request) {
+  Places features;
+  for (const std::string& name : like.names) features.push_back(index.find(name));
+  std::set<std::size_t> expected(features.begin(), features.end());
+  for (const std::string& name : request.expected_extras) {
+    if (index.has(name)) expected.insert(index.find(name));
   }
-  if (all.size() != data.names.size()) {
-    throw InputError(fmt::format("it has {}, but the data has {}", counted(all.size(), "column"),
-                                 counted(data.names.size(), "feature")));
+  std::erase_if(others, [&](std::size_t place) { return expected.contains(place); });
+  if (!others.empty()) {
+    request.note(fmt::format("ignored {}, not among the features", listed(schema, others)));
+  }
+  return features;
+}
+
+// pandas calls the columns of a bare array 0, 1, 2 …, which are no names to match by.
+bool is_numbered(const std::vector<std::string>& names) {
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (names[index] != std::to_string(index)) return false;
+  }
+  return true;
+}
+
+Places features_like(const Features& like, const Schema& schema, const NameIndex& index,
+                     const Selection& taken, const Request& request) {
+  const bool are_listed = !request.options.columns.empty();
+  Places all =
+      are_listed ? features_as_asked(schema, index, taken, request) : data_columns(schema, taken);
+  if (names_at(schema, all) == like.names) return all;
+  const auto is_present = [&](const std::string& name) { return index.has(name); };
+  const bool table_has_names = schema.named && !is_numbered(names_at(schema, all));
+  const bool like_has_names = like.named && !is_numbered(like.names);
+  const bool by_name = are_listed
+                           ? std::ranges::is_permutation(names_at(schema, all), like.names)
+                           : (table_has_names && like_has_names) ||
+                                 (schema.named && std::ranges::all_of(like.names, is_present));
+  if (by_name) return match_by_name(schema, index, like, all, request);
+  if (all.size() != like.names.size()) {
+    throw InputError(fmt::format("it has {}, but the {} has {}{}", counted(all.size(), "column"),
+                                 request.is_companion ? "data" : "model",
+                                 counted(like.names.size(), "feature"),
+                                 request.advice("--columns picks those that stand for them")));
+  }
+  if (!are_listed && !request.is_companion && table_has_names != like_has_names) {
+    request.note(fmt::format("matched the columns by position, as {} has no names for them",
+                             like_has_names ? "this table" : "the model"));
   }
   return all;
 }
@@ -158,8 +172,15 @@ std::vector<std::size_t> Selection::numeric() const {
 }
 
 Selection select_columns(const Schema& schema, const Request& request) {
-  if (request.like == nullptr) return select_as_asked(schema, request);
-  return {.features = match_features(schema, request)};
+  const ReadOptions& options = request.options;
+  const NameIndex index(schema);
+  Selection selection;
+  if (!options.id.empty()) selection.id = index.find(options.id);
+  if (!options.weights.empty()) selection.weights = index.find(options.weights);
+  selection.features = options.like
+                           ? features_like(*options.like, schema, index, selection, request)
+                           : features_as_asked(schema, index, selection, request);
+  return selection;
 }
 
 std::string default_name(std::size_t column) { return fmt::format("c{}", column); }

@@ -167,6 +167,10 @@ std::string ChunkParser::explain(const std::string& cell, const Record& record) 
     return shown(cell) + cause +
            request_.advice(fmt::format("--decimal {} reads such numbers", mark));
   }
+  if (record.line == dialect_.first_data_line && dialect_.schema.named &&
+      dialect_.usual_fields == 1) {
+    return shown(cell) + " is not a number; if it is the header, put a blank line below the title";
+  }
   const bool may_be_header =
       record.line == dialect_.first_data_line && !dialect_.schema.named && !request_.options.header;
   return shown(cell) + " is not a number" +

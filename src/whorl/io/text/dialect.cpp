@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "whorl/core/error.hpp"
@@ -21,6 +22,21 @@ bool counts_from_zero(const SampleRow& row) {
     if (name_in(row.fields[column]) != std::to_string(next++)) return false;
   }
   return next >= 2 || (next == 1 && row.fields.size() == 2 && row.kinds[0] == CellKind::empty);
+}
+
+// Such as years or wavelengths: whole numbers that rise in equal steps.
+bool looks_like_a_scale(const SampleRow& row) {
+  std::vector<double> values;
+  for (const std::string_view field : row.fields) {
+    if (const auto value = parse_number(name_in(field), {})) values.push_back(*value);
+  }
+  if (values.size() < 2 || !(values[0] < values[1])) return false;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (values[index] !=
+        std::round(values[0] + static_cast<double>(index) * (values[1] - values[0])))
+      return false;
+  }
+  return values.size() >= 5 || (values.front() >= 1800 && values.back() <= 2200);
 }
 
 // Where the table starts among the sample's rows. Those before are titles.
@@ -96,9 +112,21 @@ class StartFinder {
 
   [[nodiscard]] bool says_names(const SampleRow& row) const {
     if (has_wanted_names(row) || (counts_from_zero(row) && !has_text_column_like(row))) return true;
+    if (heads_an_index(row)) return true;
     if (!above_numbers(row, CellKind::number).empty()) return false;
     if (std::ranges::count(is_numeric_, true) == 0) return row.count(CellKind::text) > 0;
     return !std::ranges::all_of(above_numbers(row, CellKind::text), looks_like_quantity);
+  }
+
+  // Only its first cell is empty, above words or pandas' count from 0.
+  [[nodiscard]] bool heads_an_index(const SampleRow& row) const {
+    const std::span below(&row + 1, rows_.data() + rows_.size());
+    if (row.kinds[0] != CellKind::empty || row.count(CellKind::empty) > 1 || below.size() < 2)
+      return false;
+    return std::ranges::all_of(below, [&](const SampleRow& other) {
+      return other.kinds[0] == CellKind::text ||
+             name_in(other.fields[0]) == std::to_string(&other - below.data());
+    });
   }
 
   // Such as "20.5 g".
@@ -115,8 +143,9 @@ class StartFinder {
   }
 
   [[nodiscard]] bool has_wanted_names(const SampleRow& row) const {
-    std::vector<std::string> wanted =
-        request_.like ? request_.like->names : request_.options.columns;
+    const auto& like = request_.options.like;
+    const bool wants_like = like && request_.options.columns.empty();
+    std::vector<std::string> wanted = wants_like ? like->names : request_.options.columns;
     wanted.insert(wanted.end(), {request_.options.id, request_.options.weights});
     std::erase(wanted, "");
     if (wanted.empty()) return false;
@@ -127,7 +156,7 @@ class StartFinder {
     };
     const auto is_word = [](const auto& name) { return !parse_number(name, {}); };
     return std::ranges::all_of(wanted, is_present) &&
-           (request_.like != nullptr || std::ranges::any_of(wanted, is_word));
+           (wants_like || std::ranges::any_of(wanted, is_word));
   }
 
   [[nodiscard]] bool holds_values(const SampleRow& row) const {
@@ -233,14 +262,15 @@ Schema make_schema(const std::vector<std::string>& names, bool named,
                    std::span<const SampleRow> body, const Request& request) {
   using Role = FileColumn::Role;
   Schema schema{.named = named};
+  const auto leading_blanks = static_cast<std::size_t>(
+      std::ranges::find_if_not(names, &std::string::empty) - names.begin());
   for (const std::string& name : names) {
     const std::size_t place = schema.columns.size();
     const auto is_empty = [&](const SampleRow& row) { return row.kind(place) == CellKind::empty; };
     FileColumn column{name.empty() ? default_name(place) : name};
     if (name.empty() && std::ranges::all_of(body, is_empty)) {
       column.role = Role::spare;
-    } else if (named && names.size() > 1 &&
-               ((place == 0 && name.empty()) || name == "Unnamed: 0")) {
+    } else if (named && names.size() > 1 && (place < leading_blanks || name == "Unnamed: 0")) {
       column.role = Role::index;
       request.note(fmt::format("read column {} ({}) as an index of row labels, not as a feature",
                                place + 1, name.empty() ? "without a name" : shown(name)));
@@ -268,7 +298,9 @@ void note_start(const Sample& sample, Start start, const Request& request) {
   if (start.is_header && counts_from_zero(row)) {
     request.note(fmt::format("read line {} as a header, because it counts the columns from 0{}",
                              row.start.line, request.advice("--header no makes it data")));
-  } else if (!start.is_header && (row.text == "0" || counts_from_zero(row))) {
+  } else if (!start.is_header &&
+             (row.text == "0" || counts_from_zero(row) ||
+              (looks_like_a_scale(row) && !looks_like_a_scale(sample.rows.back())))) {
     request.note(fmt::format("read line {} as data, though it could be a numbered header{}",
                              row.start.line, request.advice("--header yes makes it one")));
   }

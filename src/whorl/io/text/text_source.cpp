@@ -80,8 +80,7 @@ class TextSource final : public RowSource {
   [[nodiscard]] std::size_t guess_rows() const {
     if (!is_plain_) return 0;
     const std::string_view body = std::string_view(head_).substr(dialect_.body.offset);
-    const std::size_t heads = divide_up(file_.size(), std::max<std::size_t>(body.size(), 1));
-    return (count_line_breaks(body) + 1) * (heads + heads / 2);
+    return (count_line_breaks(body) + 1) * file_.size() / std::max<std::size_t>(body.size(), 1);
   }
 
   [[nodiscard]] Landmarks find_landmarks(Cluster& cluster) const {

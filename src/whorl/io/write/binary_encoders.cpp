@@ -21,7 +21,8 @@ class NpyEncoder final : public Encoder {
 
   void write(const Slab& slab) override {
     const std::size_t width = slab.names.size();
-    if (!std::exchange(has_header_, true)) file_.write(header(width));
+    if (std::exchange(width_, width) == 0) file_.write(header());
+    written_rows_ += slab.rows;
     values_.resize(slab.rows * width);
     std::size_t first_column = 0;
     for (const ColumnGroup& group : slab.groups) {
@@ -40,18 +41,23 @@ class NpyEncoder final : public Encoder {
     file_.write({reinterpret_cast<const char*>(values_.data()), values_.size() * sizeof(double)});
   }
 
+  void finish() override {
+    if (std::exchange(total_rows_, written_rows_) != written_rows_) file_.overwrite_start(header());
+  }
+
  private:
   // Version 1.0, padded to 128 bytes, of which 118 (the letter v) follow the length.
-  [[nodiscard]] std::string header(std::size_t width) const {
+  [[nodiscard]] std::string header() const {
     const std::string fields =
         fmt::format("{{'descr': '{}f8', 'fortran_order': False, 'shape': ({}, {}), }}",
-                    std::endian::native == std::endian::little ? '<' : '>', total_rows_, width);
+                    std::endian::native == std::endian::little ? '<' : '>', total_rows_, width_);
     return std::string("\x93NUMPY\1\0v\0", 10) + fmt::format("{:117}\n", fields);
   }
 
   OutputFile& file_;
   std::size_t total_rows_;
-  bool has_header_ = false;
+  std::size_t width_ = 0;
+  std::size_t written_rows_ = 0;
   std::vector<double> values_;
 };
 

@@ -8,7 +8,7 @@
 
 #include "whorl/core/threads.hpp"
 #include "whorl/io/file_format.hpp"
-#include "whorl/io/output_file.hpp"
+#include "whorl/storage/output_file.hpp"
 
 namespace whorl::io {
 /// `width` neighbouring columns of one type, row after row.

@@ -73,7 +73,7 @@ class TextEncoder final : public Encoder {
         threads_(threads) {}
 
   void write(const Slab& slab) override {
-    constexpr std::size_t block_cells = std::size_t{1} << 15;
+    constexpr std::size_t block_cells = std::size_t{1} << 14;
     const std::size_t block_rows = divide_up(block_cells, slab.names.size());
     blocks_.resize(std::max<std::size_t>(divide_up(slab.rows, block_rows), 1));
     threads_.for_each(blocks_.size(), [&](std::size_t block, std::size_t) {

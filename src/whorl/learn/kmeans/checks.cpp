@@ -77,21 +77,24 @@ Cluster::Placement check_shapes(Cluster& cluster, RealMatrixView points, const O
   return placement;
 }
 
-Extent checked_extent(Context& context, const Points& points, std::string_view what) {
+Extent checked_extent(Context& context, const Points& points, std::string_view what,
+                      std::size_t rows_before) {
   Extent extent = measure_extent(context, points);
   const double largest = std::ranges::max(extent.largest);
   if (largest <= largest_value) return extent;
 
-  const std::size_t first_row = context.cluster().place(points.size()).first;
+  const std::size_t first_row = rows_before + context.cluster().place(points.size()).first;
   context.cluster().together([&] {
     std::vector<double> values(points.columns());
     for (std::size_t row = 0; row < points.size(); ++row) {
       points.copy(row, values);
+      if (row % points.matrix.rows_per_task() == 0) context.memory().relax();
       for (std::size_t column = 0; column < values.size(); ++column) {
         if (std::abs(values[column]) <= largest_value) continue;
         throw InputError(fmt::format(
             "row {}, column {} of {} is {}: values must be numbers no larger than {} in size",
-            first_row + row + 1, column + 1, what, values[column], largest_value));
+            first_row + row + 1, column + 1, what,
+            std::isnan(values[column]) ? "NaN" : fmt::to_string(values[column]), largest_value));
       }
     }
   });
@@ -101,8 +104,8 @@ Extent checked_extent(Context& context, const Points& points, std::string_view w
 Extent checked_weight_extent(Context& context, std::span<const double> weights) {
   const auto placement = context.cluster().place(weights.size());
   if (placement.total == 0) return {{1}, {1}};
-  context.cluster().together([&] {
-    for (std::size_t row = 0; row < weights.size(); ++row) {
+  context.for_ranges_or_stop(weights.size(), 1 << 16, [&](Range rows) {
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
       const double weight = weights[row];
       if (weight == 0 || (1 / largest_weight <= weight && weight <= largest_weight)) continue;
       throw InputError(fmt::format(
@@ -112,18 +115,18 @@ Extent checked_weight_extent(Context& context, std::span<const double> weights) 
   });
   Extent extent =
       measure_extent(context, {.matrix = MatrixView(weights.data(), weights.size(), 1)});
-  if (extent.largest.front() == 0) throw InputError("all weights are 0");
+  if (extent.largest.front() == 0) throw InputError("all weights are zero");
   return extent;
 }
 
-std::vector<double> checked_unit_scales(Context& context, RealMatrixView rows,
-                                        std::string_view what) {
+Buffer<double> checked_unit_scales(Context& context, RealMatrixView rows, std::string_view what,
+                                   std::size_t rows_before) {
   const Points points{.matrix = rows};
-  static_cast<void>(checked_extent(context, points, what));
-  const std::size_t first_row = context.cluster().place(rows.rows()).first;
+  static_cast<void>(checked_extent(context, points, what, rows_before));
+  const std::size_t first_row = rows_before + context.cluster().place(rows.rows()).first;
   const Matrix<double> origin(1, rows.columns());
-  std::vector<double> scales(rows.rows());
-  for_blocks(context, Blocks({0, rows.rows()}, 1024), [&](const Block& block) {
+  Buffer<double> scales(rows.rows(), context.memory());
+  for_blocks(context, Blocks({0, rows.rows()}, rows.rows_per_task()), [&](const Block& block) {
     squared_distances(points, block.items, origin.view(), {},
                       std::span(scales).subspan(block.items.begin));
     for (std::size_t row = block.items.begin; row < block.items.end; ++row) {

@@ -17,12 +17,12 @@ struct Codes {
 
   Codes() = default;
   /// Rows are padded with zeros to a multiple of `alignment`.
-  Codes(std::size_t rows, std::size_t columns, std::size_t alignment)
+  Codes(std::size_t rows, std::size_t columns, std::size_t alignment, const Memory& memory = {})
       : stride(stride_for(columns, alignment)),
-        multiples(rows * stride + widest_load),
-        steps(rows + widest_load),
-        squared_norms(steps.size()),
-        errors(steps.size()) {}
+        steps(rows + widest_load, memory),
+        squared_norms(steps.size(), memory),
+        errors(steps.size(), memory),
+        multiples(rows * stride + widest_load, memory) {}
 
   [[nodiscard]] static std::size_t stride_for(std::size_t columns, std::size_t alignment) {
     // Rows that are a multiple of 1 KiB apart compete for the same few cache sets.
@@ -35,10 +35,10 @@ struct Codes {
   }
 
   std::size_t stride = 0;
-  Buffer<std::int16_t> multiples;
   Buffer<float> steps;
   Buffer<float> squared_norms;  ///< Of the rounded vector.
   Buffer<float> errors;         ///< Bounds its distance from the true one, but for underflow.
+  Buffer<std::int16_t> multiples;
 };
 
 /// Writes the codes of the points in `range` to the rows from `first_row` on.

@@ -1,9 +1,11 @@
 #pragma once
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "whorl/core/range.hpp"
+#include "whorl/learn/kmeans/kmeans.hpp"
 #include "whorl/learn/kmeans/points.hpp"
 
 /// The distance that decides: from differences in double, added in an order that is the same on
@@ -15,6 +17,11 @@ namespace whorl::kmeans {
 [[nodiscard]] inline double squared_distance(std::span<const double> one,
                                              std::span<const double> other) {
   return squared_distance({.matrix = MatrixView(one.data(), 1, one.size())}, 0, other);
+}
+
+/// The distance that a user sees. Between unit vectors, the square is 2 (1 − cos).
+[[nodiscard]] inline double reported_distance(double square, Metric metric) {
+  return metric == Metric::cosine ? square / 2 : std::sqrt(square);
 }
 
 /// From each point in `range` to the center that `labels` names, or with no labels to the first.

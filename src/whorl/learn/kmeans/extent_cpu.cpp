@@ -65,7 +65,8 @@ Extent measure_extent(Context& context, const Points& points) {
                        std::vector<double>(columns, std::numeric_limits<double>::infinity())};
   std::vector<Extent> parts(context.threads().count(), nothing);
   context.threads().for_ranges(
-      points.size(), divide_up(1 << 18, columns), [&](Range range, std::size_t thread) {
+      points.size(), std::max<std::size_t>(points.matrix.rows_per_task(), 4),
+      [&](Range range, std::size_t thread) {
         Extent part = parts[thread];  // A copy, so that threads don't share cache lines.
         HWY_DYNAMIC_DISPATCH(widen_extent)(points, range, part.largest.data(), part.finest.data());
         parts[thread] = std::move(part);

@@ -8,7 +8,7 @@ namespace whorl::kmeans {
 /// well on data with a large offset or an extreme size. No result depends on the choice.
 struct Frame {
   /// No coordinate of a point or a center may be larger in magnitude than `largest`.
-  Frame(const Points& points, double largest);
+  Frame(const Points& points, double largest, const Memory& memory);
 
   /// A distance in this frame that covers whatever underflows in float32.
   static constexpr float underflow = 0x1p-48F;

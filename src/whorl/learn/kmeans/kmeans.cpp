@@ -11,6 +11,7 @@
 #include "whorl/learn/kmeans/lloyd.hpp"
 #include "whorl/learn/kmeans/start.hpp"
 #include "whorl/precision/exact_sum.hpp"
+#include "whorl/runtime/fingerprint.hpp"
 
 namespace whorl::kmeans {
 namespace {
@@ -18,12 +19,12 @@ namespace {
 double sum_over_points(const Problem& problem,
                        const std::function<void(Range, std::span<double>)>& fill) {
   using Total = ArrayTable<ExactSum>;
-  const Blocks blocks({0, problem.points.size()}, 1024);
-  auto total = map_blocks<Total>(problem.context, blocks, [&](const Block& block, Total& part) {
-    std::vector<double> terms(block.items.size());
-    fill(block.items, terms);
-    part.array(0, 1).front() += terms;
-  });
+  auto total =
+      map_blocks<Total>(problem.context, problem.blocks(), [&](const Block& block, Total& part) {
+        std::vector<double> terms(block.items.size());
+        fill(block.items, terms);
+        part.array(0, 1).front() += terms;
+      });
   return problem.cluster().allreduce(total.array(0, 1).front(), Sum{}).value();
 }
 
@@ -31,7 +32,7 @@ double sum_over_points(const Problem& problem,
 double mean_variance(const Problem& problem) {
   const Points points{.matrix = problem.points.matrix, .scales = problem.points.scales};
   const SumFormat format(problem.extent, {{1}, {1}}, problem.placement.total);
-  auto sums = map_blocks<SumTable>(problem.context, Blocks({0, points.size()}, 1024),
+  auto sums = map_blocks<SumTable>(problem.context, problem.blocks(),
                                    [&](const Block& block, SumTable& part) {
                                      std::vector<Move> moves(block.items.size());
                                      for (std::size_t item = 0; item < moves.size(); ++item) {
@@ -63,56 +64,134 @@ Matrix<double> choose_start(const Problem& problem, Search& search, const Option
                     : start_greedily(problem, problem.points, search, random);
 }
 
-Result summarise(const Problem& problem, Matrix<double> centers, Clustering clustering) {
-  // Between unit vectors, the squared distance is 2 (1 − cos).
-  const bool cosine = problem.metric == Metric::cosine;
-  std::vector<double>& values = clustering.nearest.squares;
-  const double inertia = sum_over_points(problem, [&](Range range, std::span<double> terms) {
+/// One start's outcome.
+struct Attempt {
+  Model model;
+  Outcome outcome;
+  double inertia = 0;
+  std::optional<Nearest> nearest;  ///< Not if it came from a checkpoint.
+};
+
+double inertia_of(const Problem& problem, const Buffer<double>& squares) {
+  const double factor = problem.metric == Metric::cosine ? 0.5 : 1;
+  return sum_over_points(problem, [&](Range range, std::span<double> terms) {
     for (std::size_t point = range.begin; point < range.end; ++point) {
-      const double cost = cosine ? values[point] / 2 : values[point];
-      terms[point - range.begin] = problem.points.weight(point) * cost;
-      values[point] = cosine ? cost : std::sqrt(cost);
+      terms[point - range.begin] = problem.points.weight(point) * (squares[point] * factor);
     }
   });
-  return {.centers = std::move(centers),
-          .partitioned = problem.partitioned,
-          .labels = std::move(clustering.nearest.labels),
-          .distances = std::move(values),
-          .inertia = inertia,
-          .iterations = static_cast<int>(clustering.outcome.iterations),
-          .converged = clustering.outcome.converged};
+}
+
+std::vector<double> trace_inertia(const Problem& problem, const Attempt& attempt) {
+  const auto& reference = attempt.model.history.reference;
+  const double total = sum_over_points(problem, [&](Range range, std::span<double> terms) {
+    squared_distances(problem.points, range, {reference.data(), 1, reference.size()}, {}, terms);
+    for (std::size_t item = 0; item < terms.size(); ++item)
+      terms[item] *= problem.points.weight(range.begin + item);
+  });
+  std::vector<double> inertias;
+  if (total * 1e-10 > attempt.inertia) return inertias;
+  for (const double gain : attempt.model.history.gains) {
+    inertias.push_back((total - gain) * (problem.metric == Metric::cosine ? 0.5 : 1));
+  }
+  return inertias;
 }
 
 void warn_of_unused_clusters(const Problem& problem, const Result& result) {
   std::vector<std::int32_t> used(problem.clusters);
-  for (const std::int32_t label : result.labels) used[static_cast<std::size_t>(label)] = 1;
+  problem.memory().for_runs(result.labels.size(), [&](Range run) {
+    for (const std::int32_t label : std::span(&result.labels[run.begin], run.size()))
+      used[static_cast<std::size_t>(label)] = 1;
+  });
   problem.cluster().allreduce_each(std::span(used), Max{});
   const auto count = static_cast<std::size_t>(std::ranges::count(used, 1));
   if (count == problem.clusters) return;
-  problem.context.observer().warning(
-      fmt::format("only {} of the {} clusters have rows{}", count, problem.clusters,
-                  result.inertia == 0 ? ", as the data has no more distinct rows than that" : ""));
+  const bool is_weighted = problem.cluster().allreduce(problem.points.weights.size(), Max{}) > 0;
+  problem.context.observer().warning(fmt::format(
+      "only {} of the {} clusters have rows{}", count, problem.clusters,
+      result.inertia == 0 && !is_weighted ? ", as the data has no more distinct rows than that"
+                                          : ""));
+}
+
+Result summarise(const Problem& problem, Search& search, Attempt& best, const Options& options) {
+  Nearest nearest = best.nearest ? std::move(*best.nearest)
+                                 : nearest_among(problem, search, best.model.centers, labelling);
+  for_blocks(problem.context, problem.blocks(), [&](const Block& block) {
+    for (double& value : std::span(&nearest.squares[block.items.begin], block.items.size())) {
+      value = reported_distance(value, problem.metric);
+    }
+  });
+  return {.centers = std::move(best.model.centers),
+          .partitioned = problem.partitioned,
+          .labels = std::move(nearest.labels),
+          .distances = std::move(nearest.squares),
+          .inertia = best.inertia,
+          .iterations = static_cast<int>(best.outcome.iterations),
+          .converged = best.outcome.converged,
+          .movements = best.model.history.movements,
+          .inertias = options.trace_inertia ? trace_inertia(problem, best) : std::vector<double>()};
+}
+
+void identify(const Problem& problem, const Options& options) {
+  Context& context = problem.context;
+  const auto weights = problem.points.weights;
+  Checkpoint::Facts facts{{"the analysis", "kmeans"},
+                          {"the data", fingerprint(context, problem.points.matrix)},
+                          {"k", fmt::to_string(options.clusters)},
+                          {"max-iter", fmt::to_string(options.max_iterations)},
+                          {"tol", fmt::to_string(options.tolerance)},
+                          {"restarts", fmt::to_string(options.restarts)},
+                          {"seed", fmt::to_string(options.seed)},
+                          {"metric", std::string(name(options.metric))}};
+  if (problem.cluster().allreduce(weights.size(), Max{}) > 0) {
+    facts["weights"] = fingerprint(context, MatrixView(weights.data(), weights.size(), 1));
+  }
+  if (const auto given = options.initial_centers) {
+    const bool is_share = problem.cluster().place(given->rows()).total == problem.clusters;
+    Context alone = context.alone();
+    facts["init"] = fingerprint(is_share ? context : alone, *given);
+  }
+  context.checkpoint().identify(facts, /*same_on_any_simd=*/true);
 }
 }  // namespace
+
+Metric metric_named(std::string_view text) {
+  for (const Metric metric : {Metric::euclidean, Metric::cosine}) {
+    if (text == name(metric)) return metric;
+  }
+  throw UsageError(fmt::format("the metric must be euclidean or cosine, not '{}'", text));
+}
 
 Result fit(Context& context, RealMatrixView points, const Options& options,
            std::span<const double> weights) {
   const Problem problem(context, points, options, weights);
+  Checkpoint& checkpoint = context.checkpoint();
+  if (checkpoint.is_on()) identify(problem, options);
   const auto search = problem.make_search(problem.points);
   const double threshold = options.tolerance > 0 ? options.tolerance * mean_variance(problem) : 0;
 
-  Result best;
-  for (int restart = 0; restart < options.restarts; ++restart) {
+  int restart = 0;
+  Attempt best{Model(problem)};
+  const auto kept = checkpoint.keep("the best start", restart, best.outcome.iterations,
+                                    best.outcome.converged, best.inertia, best.model);
+  for (; restart < options.restarts; ++restart) {
     const std::string phase = options.restarts == 1
                                   ? "iterating"
                                   : fmt::format("start {} of {}", restart + 1, options.restarts);
-    const Schedule schedule{static_cast<std::size_t>(options.max_iterations), phase};
-    Model model(choose_start(problem, *search, options, restart));
-    Clustering clustering = run_lloyd(problem, *search, model, schedule, threshold);
-    Result result = summarise(problem, std::move(model.centers), std::move(clustering));
-    if (restart == 0 || result.inertia < best.inertia) best = std::move(result);
+    Model model = checkpoint.has(phase)
+                      ? Model(problem)
+                      : Model(problem, choose_start(problem, *search, options, restart));
+    auto [outcome, nearest] =
+        run_lloyd(problem, *search, model,
+                  {static_cast<std::size_t>(options.max_iterations), phase}, threshold);
+    checkpoint.forget(phase);
+    const double inertia = inertia_of(problem, nearest.squares);
+    if (restart > 0 && inertia >= best.inertia) continue;
+    model.previous = {};
+    model.sums = {};
+    best = {std::move(model), outcome, inertia, std::move(nearest)};
   }
-  warn_of_unused_clusters(problem, best);
-  return best;
+  Result result = summarise(problem, *search, best, options);
+  warn_of_unused_clusters(problem, result);
+  return result;
 }
 }  // namespace whorl::kmeans

@@ -15,6 +15,12 @@ enum class Metric : std::uint8_t {
   cosine,  ///< Points and centers are scaled to length 1, and a distance is 1 − cos.
 };
 
+[[nodiscard]] constexpr std::string_view name(Metric metric) {
+  return metric == Metric::cosine ? "cosine" : "euclidean";
+}
+/// The other way. Throws UsageError.
+[[nodiscard]] Metric metric_named(std::string_view text);
+
 struct Options {
   std::int32_t clusters = 0;  ///< Required: from 1 to the number of points.
   int max_iterations = 300;   ///< 0 only labels the points.
@@ -26,18 +32,30 @@ struct Options {
   std::optional<RealMatrixView> initial_centers;
   /// Keep only a share of the centers on each rank, even if all would fit its memory budget.
   bool partition_centers = false;
+  /// Fill Result::inertias, which takes one more pass over the points.
+  bool trace_inertia = false;
 };
 
 struct Result {
   /// One row per cluster. If `partitioned`, this rank's share of them, in rank order.
   Matrix<double> centers;
   bool partitioned = false;
-  std::vector<std::int32_t> labels;  ///< For this rank's points; a tie goes to the lower index.
-  std::vector<double> distances;     ///< From each of this rank's points to its center.
+  Buffer<std::int32_t> labels;  ///< For this rank's points; a tie goes to the lower index.
+  Buffer<double> distances;     ///< From each of this rank's points to its center.
   /// The weighted sum, over all ranks, of the squared distances, or for cosine of the distances.
   double inertia = 0;
   int iterations = 0;
   bool converged = false;
+  /// For each iteration, the sum of the centers' squared movements.
+  std::vector<double> movements;
+  /// If asked for: the inertia as each iteration left it, before the points were assigned again, to
+  /// about four digits. Empty if even those are in doubt.
+  std::vector<double> inertias;
+
+  /// For writing: these rows of all ranks, in rank order, are each center once.
+  [[nodiscard]] MatrixView<const double> share_of_centers(const Cluster& cluster) const {
+    return centers.view().slice(0, partitioned || cluster.is_root() ? centers.rows() : 0);
+  }
 };
 
 /// The fault is in Options::initial_centers, not in the points.
@@ -54,8 +72,23 @@ class InitialCentersError : public InputError {
 /// float32 or float64.
 ///
 /// Throws, on every rank: UsageError for options out of range; InputError for more clusters than
-/// points, a value that isn't finite or is beyond 1e100, or a negative weight; Error if the run
-/// can't fit the memory budget.
+/// points, a value that isn't finite or is beyond 1e100, or a negative weight; Error if the
+/// centers can't fit the memory budget, or the context's checkpoint belongs to another run.
 [[nodiscard]] Result fit(Context& context, RealMatrixView points, const Options& options,
                          std::span<const double> weights = {});
+
+struct Prediction {
+  Buffer<std::int32_t> labels;
+  Buffer<double> distances;
+};
+
+/// What fit() reports for points whose final centers are these, to the bit. Collective, with all
+/// the centers on every rank. Messages number the rows as if `rows_before` came first.
+[[nodiscard]] Prediction predict(Context& context, RealMatrixView points,
+                                 MatrixView<const double> centers, Metric metric,
+                                 std::size_t rows_before = 0);
+
+/// As predict(), but each point's distance to every center.
+[[nodiscard]] Matrix<double> distances_to_all(Context& context, RealMatrixView points,
+                                              MatrixView<const double> centers, Metric metric);
 }  // namespace whorl::kmeans

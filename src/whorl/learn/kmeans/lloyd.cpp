@@ -46,7 +46,7 @@ class SharedCenters {
 
   void prepare(const Model& model) {
     if (!std::exchange(has_labels_, true)) {
-      nearest_.labels.assign(problem_.points.size(), no_cluster);
+      nearest_.labels = {problem_.points.size(), no_cluster, problem_.memory()};
       const auto& first_centers = model.has_moved() ? model.previous : model.centers;
       search_.set_centers(first_centers.view(), /*will_move=*/true);
       if (!model.has_moved()) return;
@@ -81,12 +81,16 @@ class SharedCenters {
   }
 
   void assign_all() {
-    for_blocks(problem_.context, blocks(),
-               [&](const Block& block) { search_.assign(block, labels_of(block)); });
+    Context& context = problem_.context;
+    context.for_ranges_or_stop(blocks().size(), 1, [&](Range one) {
+      context.report(labelling.plus(one.begin, blocks().size()));
+      search_.assign(blocks()[one.begin], labels_of(blocks()[one.begin]));
+    });
   }
 
   Nearest& measure(const Model& model) {
-    nearest_.squares.resize(problem_.points.size());
+    if (nearest_.squares.empty())
+      nearest_.squares = Buffer<double>(problem_.points.size(), problem_.memory());
     for_blocks(problem_.context, blocks(), [&](const Block& block) {
       squared_distances(problem_.points, block.items, model.centers.view(), labels_of(block),
                         std::span(nearest_.squares).subspan(block.items.begin));
@@ -110,22 +114,38 @@ Clustering run_with_shared_centers(const Problem& problem, Search& search, Model
 
 Clustering run_with_rotating_centers(const Problem& problem, Search& search, Model& model,
                                      const Schedule& schedule, double threshold) {
-  const auto nearest_among = [&](Matrix<double>& share) {
-    Nearest nearest(problem.points.size());
-    meet_in_rotation(problem, search, share, problem.held().begin, nearest);
-    return nearest;
-  };
-  Nearest nearest =
-      model.has_moved() ? nearest_among(model.previous) : Nearest(problem.points.size());
-  const Outcome outcome = repeat(problem.context, model, schedule, [&](Model& current) {
-    const Nearest before = std::exchange(nearest, nearest_among(current.centers));
-    SumTable changes = sum_moves(problem, moves_between(before.labels, nearest.labels, 0));
+  Nearest nearest;
+  const auto advance = [&](Model& current, const Progress& progress) {
+    if (nearest.labels.empty() && !current.has_moved())
+      nearest = {problem.points.size(), problem.memory()};
+    nearest.squares = {};
+    const Nearest before =
+        std::exchange(nearest, nearest_among(problem, search, current.centers, progress));
+    SumTable changes = sum_moves(problem, problem.blocks(), [&](Range range) {
+      return moves_between({&before.labels[range.begin], range.size()},
+                           {&nearest.labels[range.begin], range.size()}, range.begin);
+    });
     const auto known = [&]() -> const Nearest& { return nearest; };
     return judge(move_centers(problem, current, std::move(changes), known), threshold);
-  });
-  return {outcome, nearest_among(model.centers)};
+  };
+  if (model.has_moved()) nearest = nearest_among(problem, search, model.previous, labelling);
+  const Outcome outcome = repeat(problem.context, model, schedule, advance);
+  nearest = {};
+  return {outcome, nearest_among(problem, search, model.centers, labelling)};
 }
 }  // namespace
+
+Nearest nearest_among(const Problem& problem, Search& search, Matrix<double>& centers,
+                      const Progress& progress) {
+  Nearest nearest(problem.points.size(), problem.memory());
+  const Meetings meetings{problem.context, problem.points, search, progress};
+  if (problem.partitioned) {
+    meetings.in_rotation(centers, problem.held().begin, nearest);
+  } else {
+    meetings.with(centers.view(), 0, nearest);
+  }
+  return nearest;
+}
 
 Clustering run_lloyd(const Problem& problem, Search& search, Model& model, const Schedule& schedule,
                      double threshold) {

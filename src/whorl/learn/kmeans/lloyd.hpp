@@ -8,6 +8,12 @@ struct Clustering {
   Nearest nearest;  ///< Among the final centers.
 };
 
+constexpr Progress labelling{.phase = "labelling", .total = 1};
+
+/// Collective. `centers` are those that this rank holds.
+[[nodiscard]] Nearest nearest_among(const Problem& problem, Search& search, Matrix<double>& centers,
+                                    const Progress& progress);
+
 /// Collective. Advances `model`, fresh or not, until the centers' squared drifts add up to no more
 /// than `threshold`. Only points that change cluster touch the sums.
 [[nodiscard]] Clustering run_lloyd(const Problem& problem, Search& search, Model& model,

@@ -68,15 +68,17 @@ Blocks blocks_for(std::size_t points, std::size_t threads, bool filters) {
 
 class NarrowSearch final : public Search {
  public:
-  NarrowSearch(const Threads& threads, const Points& points, const Frame& frame, bool filters)
-      : Search(blocks_for(points.size(), threads.count(), filters)),
+  NarrowSearch(Context& context, const Points& points, const Frame& frame, bool filters)
+      : Search(blocks_for(points.size(), context.threads().count(), filters)),
         points_(points),
         frame_(frame),
         relative_error_(static_cast<float>(points.columns() + 8) * 0x1p-23F),
-        order_(filters ? points.size() : 0) {
-    threads.for_ranges(order_.size(), blocks().block_size(), [&](Range range, std::size_t) {
-      find_spatial_order(points, range, frame, {&order_[range.begin], range.size()});
-    });
+        memory_(context.memory()),
+        order_(filters ? points.size() : 0, memory_) {
+    context.threads().for_ranges(
+        order_.size(), blocks().block_size(), [&](Range range, std::size_t) {
+          find_spatial_order(points, range, frame, {&order_[range.begin], range.size()});
+        });
   }
 
   void set_centers(MatrixView<const double> centers, bool will_move) override {
@@ -84,8 +86,8 @@ class NarrowSearch final : public Search {
     drifts_.clear();
     keeps_bounds_ = will_move;
     if (will_move && upper_.empty()) {
-      upper_ = Buffer<float>(round_up(points_.size(), float_lanes));
-      lower_ = Buffer<float>(upper_.size());
+      upper_ = Buffer<float>(round_up(points_.size(), float_lanes), memory_);
+      lower_ = Buffer<float>(upper_.size(), memory_);
     }
   }
 
@@ -343,6 +345,7 @@ class NarrowSearch final : public Search {
   Points points_;
   Frame frame_;
   float relative_error_;
+  Memory memory_;
   Buffer<std::uint16_t>
       order_;  // Of each block's points. Empty unless centers are filtered by box.
 
@@ -359,11 +362,11 @@ class NarrowSearch final : public Search {
   Buffer<float> lower_;  // On the distance to any other.
 };
 
-std::unique_ptr<Search> make_narrow_search(const Threads& threads, const Points& points,
+std::unique_ptr<Search> make_narrow_search(Context& context, const Points& points,
                                            const Frame& frame, std::size_t centers) {
   const std::size_t columns = points.columns();
   const bool filters = columns <= BoxFilter::most_columns && centers >= 56 * columns;
-  return std::make_unique<NarrowSearch>(threads, points, frame, filters);
+  return std::make_unique<NarrowSearch>(context, points, frame, filters);
 }
 }  // namespace whorl::kmeans::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -371,9 +374,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace whorl::kmeans {
 HWY_EXPORT(make_narrow_search);
-std::unique_ptr<Search> make_narrow_search(const Threads& threads, const Points& points,
+std::unique_ptr<Search> make_narrow_search(Context& context, const Points& points,
                                            const Frame& frame, std::size_t centers) {
-  return HWY_DYNAMIC_DISPATCH(make_narrow_search)(threads, points, frame, centers);
+  return HWY_DYNAMIC_DISPATCH(make_narrow_search)(context, points, frame, centers);
 }
 }  // namespace whorl::kmeans
 #endif

@@ -1,21 +1,26 @@
 #include "whorl/learn/kmeans/nearest.hpp"
 
-#include <utility>
+#include <tuple>
 
 #include "whorl/cluster/collectives.hpp"
 #include "whorl/learn/kmeans/distance.hpp"
 
 namespace whorl::kmeans {
-void meet(const Problem& problem, Search& search, MatrixView<const double> centers,
-          std::size_t first_label, Nearest& nearest) {
+namespace {
+void meet(const Meetings& meetings, MatrixView<const double> centers, std::size_t first_label,
+          Nearest& nearest, std::size_t turn, std::size_t turns) {
   if (centers.rows() == 0) return;
-  search.set_centers(centers, /*will_move=*/false);
-  problem.threads().for_each(search.blocks().size(), [&](std::size_t index, std::size_t) {
-    const Block block = search.blocks()[index];
+  const Context& context = meetings.context;
+  const Blocks& blocks = meetings.search.blocks();
+  meetings.search.set_centers(centers, /*will_move=*/false);
+  context.threads().for_each(blocks.size(), [&](std::size_t index, std::size_t) {
+    if (context.is_asked_to_stop()) return;
+    context.report(meetings.progress.plus(turn * blocks.size() + index, turns * blocks.size()));
+    const Block block = blocks[index];
     std::vector<std::int32_t> labels(block.items.size());
     std::vector<double> squares(labels.size());
-    search.assign(block, labels);
-    squared_distances(problem.points, block.items, centers, labels, squares);
+    meetings.search.assign(block, labels);
+    squared_distances(meetings.points, block.items, centers, labels, squares);
     for (std::size_t item = 0; item < labels.size(); ++item) {
       auto known = std::tie(nearest.squares[block.items.begin + item],
                             nearest.labels[block.items.begin + item]);
@@ -24,17 +29,25 @@ void meet(const Problem& problem, Search& search, MatrixView<const double> cente
     }
   });
 }
+}  // namespace
 
-void meet_in_rotation(const Problem& problem, Search& search, Matrix<double>& share,
-                      std::size_t first_label, Nearest& nearest) {
+void Meetings::with(MatrixView<const double> centers, std::size_t first_label,
+                    Nearest& nearest) const {
+  meet(*this, centers, first_label, nearest, 0, 1);
+  context.stop_if_asked();
+}
+
+void Meetings::in_rotation(Matrix<double>& share, std::size_t first_label, Nearest& nearest) const {
+  Cluster& cluster = context.cluster();
   Table<Matrix<double>, NeverCombined> travelling;
   travelling.add(first_label, std::move(share));
-  for (std::size_t turn = 0; turn < problem.cluster().size(); ++turn) {
+  for (std::size_t turn = 0; turn < cluster.size(); ++turn) {
     for (const auto& [first, centers] : std::as_const(travelling).partitions()) {
-      meet(problem, search, centers.view(), first, nearest);
+      meet(*this, centers.view(), first, nearest, turn, cluster.size());
     }
-    rotate(problem.cluster(), travelling);
+    rotate(cluster, travelling);
   }
   share = std::move(travelling.partitions().at(first_label));
+  context.stop_if_asked();
 }
 }  // namespace whorl::kmeans

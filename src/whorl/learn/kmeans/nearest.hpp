@@ -1,28 +1,33 @@
 #pragma once
-#include <cstdint>
 #include <limits>
-#include <vector>
 
-#include "whorl/learn/kmeans/problem.hpp"
+#include "whorl/learn/kmeans/search.hpp"
+#include "whorl/learn/kmeans/sums.hpp"
 
 namespace whorl::kmeans {
 /// The nearest center that each of this rank's points has met.
 struct Nearest {
   Nearest() = default;
-  explicit Nearest(std::size_t points)
-      : labels(points, no_cluster), squares(points, std::numeric_limits<double>::infinity()) {}
+  Nearest(std::size_t points, const Memory& memory)
+      : labels(points, no_cluster, memory),
+        squares(points, std::numeric_limits<double>::infinity(), memory) {}
 
-  std::vector<std::int32_t> labels;
-  std::vector<double> squares;  ///< Of the distances.
+  Buffer<std::int32_t> labels;
+  Buffer<double> squares;  ///< Of the distances.
 };
 
-/// Lets every point meet `centers`, whose labels count from `first_label`. A tie goes to the lower
-/// label, so the order of meetings doesn't matter.
-void meet(const Problem& problem, Search& search, MatrixView<const double> centers,
-          std::size_t first_label, Nearest& nearest);
+/// Lets points meet centers. A tie goes to the lower label, so the order of meetings doesn't
+/// matter. Both calls are collective, and end in Context::stop_if_asked.
+struct Meetings {
+  /// The labels of `centers` count from `first_label`.
+  void with(MatrixView<const double> centers, std::size_t first_label, Nearest& nearest) const;
+  /// With every rank's `share` of centers. The shares go round the ring, so a rank holds one at a
+  /// time, and end where they began.
+  void in_rotation(Matrix<double>& share, std::size_t first_label, Nearest& nearest) const;
 
-/// Collective. Lets every point meet every rank's `share` of centers. The shares go round the ring,
-/// so a rank holds one at a time, and end where they began.
-void meet_in_rotation(const Problem& problem, Search& search, Matrix<double>& share,
-                      std::size_t first_label, Nearest& nearest);
+  Context& context;
+  const Points& points;
+  Search& search;     ///< Over `points`.
+  Progress progress;  ///< Before the meetings, which are one more unit of it.
+};
 }  // namespace whorl::kmeans

@@ -24,6 +24,9 @@ double largest_coordinate(Context& context, const Extent& extent, const Options&
   return std::max({largest, std::ranges::max(given.largest), smallest_data});
 }
 
+// A label, a distance and the least bounds.
+constexpr std::size_t bytes_per_point = 20;
+
 double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / 0x1p20; }
 }  // namespace
 
@@ -34,48 +37,57 @@ Problem::Problem(Context& run_context, RealMatrixView matrix, const Options& opt
       clusters(static_cast<std::size_t>(options.clusters)),
       placement(check_shapes(cluster(), matrix, options, weights)),
       scales(metric == Metric::cosine ? checked_unit_scales(context, matrix, "the data")
-                                      : std::vector<double>()),
+                                      : Buffer<double>()),
       points{.matrix = matrix, .scales = scales, .weights = weights},
       extent(checked_extent(context, points, "the data")),
       format(extent, checked_weight_extent(context, weights), placement.total),
-      frame(points, largest_coordinate(context, extent, options)) {
+      frame(points, largest_coordinate(context, extent, options), memory()) {
   plan_memory(options.partition_centers);
   if (!partitioned) format.share_partitions();
 }
 
+// Whatever grows with the points can spill, but the centers must fit.
 void Problem::plan_memory(bool force_partition) {
   const std::size_t columns = points.columns();
-  const std::size_t value_bytes =
-      points.matrix.visit([](auto view) { return sizeof *view.data(); });
-  const std::size_t code_bytes = is_narrow(columns, clusters) ? 0 : sizeof(std::int16_t);
-  constexpr std::size_t labels_and_bounds_bytes = 40;
-  const std::size_t for_points =
-      points.size() * (columns * (value_bytes + code_bytes) + labels_and_bounds_bytes);
   // Two steps' centers, their codes in two layouts, and the sums with their changes.
   const std::size_t per_center = columns * 20 + 2 * format.cluster_length() * sizeof(double);
   const std::size_t per_travelling_center = 2 * columns * sizeof(double);
-
-  const std::size_t budget = context.memory_bytes();
-  const bool too_large = force_partition || for_points + clusters * per_center > budget;
+  const std::size_t budget = memory().budget_bytes();
+  const bool too_large =
+      force_partition || clusters * per_center > std::max(memory().free_bytes(), budget / 2);
   partitioned = cluster().size() > 1 && cluster().allreduce(too_large ? 1 : 0, Max{}) == 1;
-  const std::size_t needed =
-      for_points + held_by(0).size() * (per_center + (partitioned ? per_travelling_center : 0));
-  cluster().together([&] {
-    if (needed <= budget) return;
-    throw Error(fmt::format(
-        "this run needs {:.1f} MiB on each rank, and the memory budget is {:.1f} MiB: allow more "
-        "memory, or divide the work among more hosts with mpirun",
-        mebibytes(needed), mebibytes(budget)));
-  });
 
-  // With the codes, that keeps a large run within twice its data as float32.
-  const std::size_t a_third_of_the_data = points.size() * columns * sizeof(float) / 3;
-  bound_bytes = std::min(budget - needed, std::max(a_third_of_the_data, std::size_t{64} << 20));
+  const std::size_t for_centers =
+      held_by(0).size() * (per_center + (partitioned ? per_travelling_center : 0));
+  const std::size_t code_bytes =
+      is_narrow(columns, clusters) ? 0 : columns * sizeof(std::int16_t) + 12;
+  cluster().together([&] {
+    if (for_centers > budget) {
+      throw Error(
+          fmt::format("the centers need {:.1f} MiB on each rank, and the memory budget is {:.1f} "
+                      "MiB: allow more "
+                      "memory, or divide them among more ranks with mpirun",
+                      mebibytes(for_centers), mebibytes(budget)));
+    }
+    memory().make_room(for_centers + points.size() * (code_bytes + bytes_per_point));
+  });
+  room_for_centers_ = memory().reserve(for_centers);
+}
+
+void Problem::save_centers(const Matrix<double>& centers, StateWriter& writer) const {
+  if (partitioned || cluster().is_root()) writer.rows = std::as_bytes(centers.values());
+}
+
+Matrix<double> Problem::restore_centers(StateReader& reader) const {
+  Matrix<double> centers(held().size(), points.columns());
+  reader.fetch_rows(held().begin * points.columns() * sizeof(double),
+                    std::as_writable_bytes(centers.values()));
+  return centers;
 }
 
 std::unique_ptr<Search> Problem::make_search(const Points& searched) const {
-  if (is_narrow(points.columns(), clusters))
-    return make_narrow_search(threads(), searched, frame, clusters);
-  return make_wide_search(threads(), searched, frame, bound_bytes);
+  // What is written to in every iteration gets the memory before the codes do.
+  const auto room_for_labels = memory().reserve(searched.size() * bytes_per_point);
+  return kmeans::make_search(context, searched, frame, clusters);
 }
 }  // namespace whorl::kmeans

@@ -20,28 +20,36 @@ struct Problem {
 
   [[nodiscard]] Cluster& cluster() const { return context.cluster(); }
   [[nodiscard]] const Threads& threads() const { return context.threads(); }
+  [[nodiscard]] const Memory& memory() const { return context.memory(); }
+  [[nodiscard]] Blocks blocks() const {
+    return {{0, points.size()}, points.matrix.rows_per_task()};
+  }
   /// The clusters whose centers a rank keeps.
   [[nodiscard]] Range held_by(std::size_t rank) const {
     return partitioned ? even_share(clusters, rank, cluster().size()) : Range{0, clusters};
   }
   [[nodiscard]] Range held() const { return held_by(cluster().rank()); }
 
-  /// A search over `points`, or over a subset of them.
+  /// For a checkpoint: the centers that this rank holds.
+  void save_centers(const Matrix<double>& centers, StateWriter& writer) const;
+  [[nodiscard]] Matrix<double> restore_centers(StateReader& reader) const;
+  /// Collective. A search over `points`, or over a subset of them.
   [[nodiscard]] std::unique_ptr<Search> make_search(const Points& searched) const;
 
   Context& context;
   Metric metric;
   std::size_t clusters;
   Cluster::Placement placement;  ///< Of this rank's points.
-  std::vector<double> scales;
+  Buffer<double> scales;
   Points points;
   Extent extent;
   SumFormat format;
   Frame frame;
   bool partitioned = false;
-  std::size_t bound_bytes = 0;
 
  private:
   void plan_memory(bool force_partition);
+
+  std::shared_ptr<void> room_for_centers_;
 };
 }  // namespace whorl::kmeans

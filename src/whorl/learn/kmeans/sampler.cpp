@@ -13,7 +13,10 @@ constexpr std::size_t task_length = 32 * run_length;
 
 Sampler::Sampler(Context& context, const Points& points, std::span<const double> squares,
                  std::size_t total_points)
-    : points_(points), squares_(squares), run_ends_(divide_up(squares.size(), run_length)) {
+    : points_(points),
+      squares_(squares),
+      memory_(context.memory()),
+      run_ends_(divide_up(squares.size(), run_length)) {
   std::vector<double> peaks(divide_up(squares.size(), task_length) + 1);
   context.threads().for_ranges(squares.size(), task_length, [&](Range range, std::size_t) {
     double peak = 0;
@@ -51,6 +54,7 @@ std::vector<Sampler::Draw> Sampler::draw(std::size_t count, const Random& random
     std::size_t passed = ranks_.first + (point == 0 ? 0 : *(run - 1));
     while ((passed += static_cast<std::size_t>(mass(point, squares_[point]))) <= target) ++point;
     draws.push_back({number, point});
+    memory_.relax();
   }
   return draws;
 }

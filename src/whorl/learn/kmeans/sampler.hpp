@@ -37,6 +37,7 @@ class Sampler {
  private:
   Points points_;
   std::span<const double> squares_;
+  Memory memory_;
   double scale_ = 0;
   std::vector<std::size_t> run_ends_;  // The mass up to the end of each run of points.
   Cluster::Placement ranks_;

@@ -48,17 +48,23 @@ class Search {
 
 /// For few columns: float32 differences, with a point in each lane, and Hamerly's bounds. If
 /// there will be many `centers`, each tile of points first rules out most by its bounding box.
-[[nodiscard]] std::unique_ptr<Search> make_narrow_search(const Threads& threads,
-                                                         const Points& points, const Frame& frame,
-                                                         std::size_t centers);
+[[nodiscard]] std::unique_ptr<Search> make_narrow_search(Context& context, const Points& points,
+                                                         const Frame& frame, std::size_t centers);
 
 /// For many columns: 16-bit integer products, with a center in each lane, and a lower bound for
-/// each group of centers, within `bound_bytes` but at least one.
-[[nodiscard]] std::unique_ptr<Search> make_wide_search(const Threads& threads, const Points& points,
-                                                       const Frame& frame, std::size_t bound_bytes);
+/// each group of centers, as many as the memory budget allows.
+[[nodiscard]] std::unique_ptr<Search> make_wide_search(Context& context, const Points& points,
+                                                       const Frame& frame);
 
 /// Whether the narrow search is the faster one.
 [[nodiscard]] constexpr bool is_narrow(std::size_t columns, std::size_t centers) {
   return columns <= 5 || (columns <= 24 && columns * centers <= 1600);
+}
+
+/// Collective. The faster search for so many centers.
+[[nodiscard]] inline std::unique_ptr<Search> make_search(Context& context, const Points& points,
+                                                         const Frame& frame, std::size_t centers) {
+  return is_narrow(points.columns(), centers) ? make_narrow_search(context, points, frame, centers)
+                                              : make_wide_search(context, points, frame);
 }
 }  // namespace whorl::kmeans

@@ -6,7 +6,7 @@
 namespace whorl::kmeans {
 Matrix<double> start_from(const Problem& problem, RealMatrixView given) {
   Cluster& cluster = problem.cluster();
-  std::vector<double> scales;
+  Buffer<double> scales;
   if (problem.metric == Metric::cosine) {
     scales = checked_unit_scales(problem.context, given, "the initial centers");
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "whorl/learn/kmeans/distance.hpp"
+#include "whorl/learn/kmeans/nearest.hpp"
 #include "whorl/learn/kmeans/sampler.hpp"
 #include "whorl/learn/kmeans/start.hpp"
 
@@ -16,9 +17,57 @@ class GreedyStart {
         points_(points),
         search_(search),
         random_(random),
-        squares_(points.size(), 1),
-        nearer_(points.size()),
-        chosen_(points.columns()) {}
+        squares_(points.size(), 1, problem.memory()),
+        nearer_(points.size(), problem.memory()),
+        chosen_(points.columns()),
+        centers_(problem.held().size(), points.columns()) {}
+
+  Matrix<double> run() {
+    Context& context = problem_.context;
+    const auto kept = context.checkpoint().keep("choosing centers", *this);
+    if (count_ > 0) catch_up();
+    const Range held = problem_.held();
+    while (count_ < problem_.clusters) {
+      context.stop_if_asked();
+      context.report({"choosing centers", "centers", static_cast<double>(count_),
+                      static_cast<double>(problem_.clusters)});
+      const auto center = count_ == 0 ? first_center() : next_center(count_);
+      if (held.contains(count_))
+        std::ranges::copy(center, centers_.row(count_ - held.begin).begin());
+      ++count_;
+      context.checkpoint().count_work();
+    }
+    return std::move(centers_);
+  }
+
+  void save(StateWriter& writer) const {
+    writer.write(count_);
+    writer.write(chosen_);
+    problem_.save_centers(centers_, writer);
+  }
+
+  void restore(StateReader& reader) {
+    count_ = reader.read<std::size_t>();
+    chosen_ = reader.read<std::vector<double>>();
+    centers_ = problem_.restore_centers(reader);
+  }
+
+ private:
+  /// Finds the distances to the centers that a checkpoint had.
+  void catch_up() {
+    const Range held = problem_.held();
+    const auto mine =
+        centers_.view().slice(0, std::clamp(count_, held.begin, held.end) - held.begin);
+    Nearest nearest(points_.size(), problem_.memory());
+    const Meetings meetings{problem_.context, points_, search_, {.phase = "resuming", .total = 1}};
+    if (problem_.partitioned) {
+      Matrix<double> share(mine);
+      meetings.in_rotation(share, held.begin, nearest);
+    } else {
+      meetings.with(mine, 0, nearest);
+    }
+    squares_ = std::move(nearest.squares);
+  }
 
   /// Drawn by weight alone.
   std::span<const double> first_center() {
@@ -47,7 +96,6 @@ class GreedyStart {
     return chosen_;
   }
 
- private:
   using Gains = std::array<std::int64_t, Search::shortlist_width>;
 
   void for_blocks(const std::function<void(const Block&)>& work) const {
@@ -65,6 +113,7 @@ class GreedyStart {
     Matrix<double> trials(count, points_.columns());
     for (const auto& [number, point] : sampler.draw(count, random_, step)) {
       points_.copy(point, trials.row(number));
+      problem_.memory().relax();
     }
     // The other ranks add zeros. That turns −0 into 0, so a lone rank must do the same.
     for (double& value : trials.values()) value += 0.0;
@@ -104,22 +153,16 @@ class GreedyStart {
   const Points& points_;
   Search& search_;
   Random random_;
-  std::vector<double> squares_;  // To the nearest center so far.
-  std::vector<std::uint16_t> nearer_;
+  Buffer<double> squares_;  // To the nearest center so far.
+  Buffer<std::uint16_t> nearer_;
   std::vector<double> chosen_;
+  Matrix<double> centers_;
+  std::size_t count_ = 0;
 };
 }  // namespace
 
 Matrix<double> start_greedily(const Problem& problem, const Points& points, Search& search,
                               const Random& random) {
-  const Range held = problem.held();
-  Matrix<double> centers(held.size(), points.columns());
-  GreedyStart start(problem, points, search, random);
-  for (std::size_t label = 0; label < problem.clusters; ++label) {
-    const auto center = label == 0 ? start.first_center() : start.next_center(label);
-    if (held.contains(label)) std::ranges::copy(center, centers.row(label - held.begin).begin());
-    problem.context.observer().progress("choosing centers", label + 1, problem.clusters);
-  }
-  return centers;
+  return GreedyStart(problem, points, search, random).run();
 }
 }  // namespace whorl::kmeans

@@ -14,10 +14,11 @@ constexpr std::size_t rounds = 6;
 class Candidates {
  public:
   Candidates(const Problem& problem, Search& search, const Random& random)
-      : problem_(problem), search_(search), random_(random), nearest_(problem.points.size()) {
-    std::ranges::fill(nearest_.squares, 1);
+      : problem_(problem), search_(search), random_(random) {
+    nearest_.squares = {problem.points.size(), 1, problem.memory()};
     const auto first = draw(1);
-    nearest_ = Nearest(problem.points.size());
+    nearest_ = {};
+    nearest_ = {problem.points.size(), problem.memory()};
     add(first);
   }
 
@@ -30,13 +31,15 @@ class Candidates {
 
   /// By label: the weight of the points nearest to each candidate, over all ranks.
   [[nodiscard]] std::vector<std::int64_t> weigh() const {
-    const std::vector<double> ones(problem_.points.size(), 1);
+    const Buffer<double> ones(problem_.points.size(), 1, problem_.memory());
     const Sampler by_weight(problem_.context, problem_.points, ones, problem_.placement.total);
     std::vector<std::int64_t> masses(total_);
-    for (std::size_t point = 0; point < ones.size(); ++point) {
-      const auto label = static_cast<std::size_t>(nearest_.labels[point]);
-      masses[label] += problem_.points.weight(point) > 0 ? by_weight.mass(point, 1) + 1 : 0;
-    }
+    problem_.memory().for_runs(ones.size(), [&](Range run) {
+      for (std::size_t point = run.begin; point < run.end; ++point) {
+        const auto label = static_cast<std::size_t>(nearest_.labels[point]);
+        masses[label] += problem_.points.weight(point) > 0 ? by_weight.mass(point, 1) + 1 : 0;
+      }
+    });
     problem_.cluster().allreduce_each(std::span(masses), Sum{});
     return masses;
   }
@@ -64,14 +67,20 @@ class Candidates {
     Matrix<double> share(drawn.size(), columns);
     for (std::size_t row = 0; row < drawn.size(); ++row) {
       problem_.points.copy(drawn[row], share.row(row));
+      problem_.memory().relax();
       labels_by_point_.emplace(drawn[row], total_ + placement.first + row);
     }
+    const Meetings meetings{problem_.context,
+                            problem_.points,
+                            search_,
+                            {"drawing candidates", "rounds", static_cast<double>(step_ - 1),
+                             static_cast<double>(std::max(rounds + 1, step_))}};
     if (problem_.partitioned) {
-      meet_in_rotation(problem_, search_, share, total_ + placement.first, nearest_);
+      meetings.in_rotation(share, total_ + placement.first, nearest_);
     } else {
       const auto all =
           cluster.concatenate(std::vector(share.values().begin(), share.values().end()));
-      meet(problem_, search_, {all.data(), placement.total, columns}, total_, nearest_);
+      meetings.with({all.data(), placement.total, columns}, total_, nearest_);
     }
     total_ += placement.total;
   }
@@ -88,9 +97,8 @@ class Candidates {
 
 Matrix<double> start_by_oversampling(const Problem& problem, Search& search, const Random& random) {
   Candidates candidates(problem, search, random.fork(0));
-  for (std::size_t round = 0; round < rounds && candidates.add_round(); ++round) {
-    problem.context.observer().progress("drawing candidates", round + 1, rounds);
-  }
+  std::size_t round = 0;
+  while (round < rounds && candidates.add_round()) ++round;
   // Where a few far points, or many equal ones, took most draws, more rounds are needed.
   auto masses = candidates.weigh();
   const auto distinct = [&] {
@@ -104,7 +112,13 @@ Matrix<double> start_by_oversampling(const Problem& problem, Search& search, con
     rows.push_back(point);
     weights.push_back(static_cast<double>(masses[label]));
   }
-  const Points subset{problem.points.matrix, problem.points.scales, weights, rows, true};
+  Points subset{problem.points.matrix, problem.points.scales, weights, rows, true};
+  // Rows that are scattered over a file would be fetched again for each center.
+  Matrix<double> gathered(problem.memory().has_spilled() ? rows.size() : 0, subset.columns(),
+                          problem.memory());
+  problem.threads().for_each(
+      gathered.rows(), [&](std::size_t row, std::size_t) { subset.copy(row, gathered.row(row)); });
+  if (gathered.rows() > 0) subset = {.matrix = gathered.view(), .weights = weights};
   return start_greedily(problem, subset, *problem.make_search(subset), random.fork(1));
 }
 }  // namespace whorl::kmeans

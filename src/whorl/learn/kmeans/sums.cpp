@@ -8,7 +8,6 @@
 
 namespace whorl::kmeans {
 namespace {
-constexpr int widest_span_bits = 128;
 constexpr int lowest_exponent = -1074;
 
 /// Values are below 2^top, and multiples of 2^bottom.
@@ -32,7 +31,7 @@ SumFormat::SumFormat(const Extent& extent, const Extent& weight_extent, std::siz
   for (std::size_t column = 0; column < width; ++column) {
     const Bits value = column + 1 < width ? bits_of(extent, column) : Bits{};
     tops.push_back(value.top + weight.top);
-    const int span = std::min(widest_span_bits, tops.back() - value.bottom - weight.bottom);
+    const int span = tops.back() - std::max(lowest_exponent, value.bottom + weight.bottom);
     limbs = std::max(limbs, divide_up(span, limb_bits));
   }
   for (std::size_t limb = 1; limb <= limbs; ++limb) {

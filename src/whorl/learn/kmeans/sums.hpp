@@ -23,8 +23,7 @@ using SumTable = ArrayTable<double, GridSum>;
 
 /// How a SumTable holds sums without rounding. Each term is cut into limbs that lie on fixed grids,
 /// narrow enough that all points can be added in a double. So sums don't depend on order, and
-/// taking a point out undoes putting it in. Bits more than 128 below a column's top are rounded
-/// off.
+/// taking a point out undoes putting it in. Most data needs one to three limbs.
 struct SumFormat {
   /// For `total_points` points over all ranks. Without weights, `weight_extent` is that of 1.
   SumFormat(const Extent& extent, const Extent& weight_extent, std::size_t total_points);
@@ -45,7 +44,7 @@ void add_moves(const SumFormat& format, const Points& points, std::span<const Mo
 
 [[nodiscard]] bool has_weight(const SumFormat& format, const SumTable& table, std::size_t cluster);
 
-/// The mean of a cluster that has weight, rounded once from about 100 bits.
-void find_mean(const SumFormat& format, const SumTable& table, std::size_t cluster,
-               std::span<double> mean);
+/// The mean of a cluster that has weight, rounded once from about 100 bits. Returns the weight.
+double find_mean(const SumFormat& format, const SumTable& table, std::size_t cluster,
+                 std::span<double> mean);
 }  // namespace whorl::kmeans

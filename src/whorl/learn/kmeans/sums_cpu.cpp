@@ -49,6 +49,8 @@ struct Target {
       const auto limb = hn::Sub(hn::Add(term, splitter), splitter);
       hn::StoreU(hn::Add(hn::LoadU(tag, sums + at), limb), tag, sums + at);
       term = hn::Sub(term, limb);
+      // A few tiny values make for many limbs, which most terms have no use for.
+      if (at >= 3 * width && hn::AllTrue(tag, hn::Eq(term, hn::Zero(tag)))) return;
     }
   }
 };
@@ -113,7 +115,7 @@ HWY_INLINE auto join_limbs(Tag tag, std::span<const double> sums, std::size_t wi
   return std::array{high, low};
 }
 
-void divide_by_weight(std::span<const double> sums, std::span<double> mean) {
+double divide_by_weight(std::span<const double> sums, std::span<double> mean) {
   const std::size_t width = mean.size() + 1;
   const auto weight = join_limbs(hn::CappedTag<double, 1>{}, sums, width, mean.size());
   const double weight_high = hn::GetLane(weight[0]);
@@ -126,6 +128,7 @@ void divide_by_weight(std::span<const double> sums, std::span<double> mean) {
                                 hn::Sub(hn::Mul(guess, hn::Set(tag, weight_low)), low));
     hn::StoreU(hn::Sub(guess, hn::Mul(excess, hn::Set(tag, inverse))), tag, &mean[column]);
   });
+  return weight_high;
 }
 }  // namespace whorl::kmeans::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -157,9 +160,9 @@ bool has_weight(const SumFormat& format, const SumTable& table, std::size_t clus
 }
 
 HWY_EXPORT(divide_by_weight);
-void find_mean(const SumFormat& format, const SumTable& table, std::size_t cluster,
-               std::span<double> mean) {
-  HWY_DYNAMIC_DISPATCH(divide_by_weight)(sums_of(format, table, cluster), mean);
+double find_mean(const SumFormat& format, const SumTable& table, std::size_t cluster,
+                 std::span<double> mean) {
+  return HWY_DYNAMIC_DISPATCH(divide_by_weight)(sums_of(format, table, cluster), mean);
 }
 }  // namespace whorl::kmeans
 #endif

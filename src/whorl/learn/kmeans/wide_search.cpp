@@ -16,23 +16,26 @@ std::size_t block_size_for(std::size_t columns) {
 
 class WideSearch final : public Search {
  public:
-  WideSearch(const Threads& threads, const Points& points, const Frame& frame,
-             std::size_t bound_bytes)
+  WideSearch(Context& context, const Points& points, const Frame& frame)
       : Search(Blocks({0, points.size()}, block_size_for(points.columns()))),
-        threads_(&threads),
-        bound_bytes_(bound_bytes),
-        state_{.points = points, .frame = frame, .codes = {points.size(), points.columns(), 2}} {
+        threads_(&context.threads()),
+        memory_(context.memory()),
+        state_{.points = points,
+               .frame = frame,
+               .codes = {points.size(), points.columns(), 2, memory_}} {
     // A task is long enough to fill huge pages, so that threads don't wait for each other's faults.
-    threads.for_ranges(
-        points.size(), divide_up(std::size_t{2} << 20, points.columns()),
-        [&](Range range, std::size_t) { encode(points, range, frame, state_.codes, range.begin); });
+    const std::size_t task_rows = points.matrix.rows_per_task() * (memory_.has_spilled() ? 1 : 16);
+    context.for_ranges_or_stop(points.size(), task_rows, [&](Range range) {
+      encode(points, range, frame, state_.codes, range.begin);
+    });
   }
 
   void set_centers(MatrixView<const double> centers, bool will_move) override {
     // A group must be enough work to be worth its bookkeeping.
     constexpr std::size_t least_columns_per_group = 96;
     const std::size_t panels = divide_up(centers.rows(), Codebook::panel_width);
-    const std::size_t bounds_per_point = bound_bytes_ / sizeof(float) / (state_.points.size() + 1);
+    bounds_ = {};
+    const std::size_t bounds_per_point = bound_bytes() / sizeof(float) / (state_.points.size() + 1);
     const std::size_t most_groups = will_move ? std::max<std::size_t>(bounds_per_point, 1) : 1;
     state_.panels_per_group = std::max(divide_up(panels, most_groups),
                                        divide_up(least_columns_per_group, centers.columns()));
@@ -41,7 +44,7 @@ class WideSearch final : public Search {
     state_.drifts.clear();
 
     const std::size_t bound_rows = will_move ? blocks().size() * (1 + state_.groups) : 0;
-    if (bounds_.rows() != bound_rows) bounds_ = Matrix<float>(bound_rows, blocks().block_size());
+    bounds_ = Matrix<float>(bound_rows, blocks().block_size(), memory_);
   }
 
   void move_centers(MatrixView<const double> centers, std::span<const double> drifts) override {
@@ -72,15 +75,23 @@ class WideSearch final : public Search {
   }
 
  private:
+  [[nodiscard]] std::size_t bound_bytes() const {
+    const std::size_t data_bytes = state_.points.size() * state_.points.columns() * sizeof(float);
+    // With the codes, a third keeps a large run within twice its data as float32.
+    const std::size_t useful = std::max(data_bytes / 3, std::size_t{64} << 20);
+    // Even on disk, a few bounds save more work than they make.
+    return std::max(std::min(useful, memory_.free_bytes() / 4 * 3), data_bytes / 16);
+  }
+
   const Threads* threads_;
-  std::size_t bound_bytes_;
+  Memory memory_;
   WideState state_;
   Matrix<float> bounds_;
 };
 }  // namespace
 
-std::unique_ptr<Search> make_wide_search(const Threads& threads, const Points& points,
-                                         const Frame& frame, std::size_t bound_bytes) {
-  return std::make_unique<WideSearch>(threads, points, frame, bound_bytes);
+std::unique_ptr<Search> make_wide_search(Context& context, const Points& points,
+                                         const Frame& frame) {
+  return std::make_unique<WideSearch>(context, points, frame);
 }
 }  // namespace whorl::kmeans

@@ -1,4 +1,4 @@
-#include "whorl/io/output_file.hpp"
+#include "whorl/storage/output_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -10,11 +10,10 @@
 #include <random>
 #include <set>
 
+#include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
-#include "whorl/io/descriptor.hpp"
-#include "whorl/io/file_format.hpp"
 
-namespace whorl::io {
+namespace whorl {
 namespace {
 namespace fs = std::filesystem;
 
@@ -63,12 +62,19 @@ class OutputFile::Destination {
 
   void write(std::string_view bytes) {
     if (!file_.is_open()) open();
-    while (!bytes.empty()) {
+    while (!bytes.empty() && !reader_left_) {
       const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-      require(written >= 0 || errno == EINTR);
+      reader_left_ = written < 0 && errno == EPIPE && is_standard_output(target_.native());
+      require(written >= 0 || errno == EINTR || reader_left_);
       if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
     }
   }
+
+  void overwrite_start(std::string_view bytes) {
+    require(pwrite(file_.get(), bytes.data(), bytes.size(), 0) == std::ssize(bytes));
+  }
+
+  [[nodiscard]] bool reader_left() const { return reader_left_; }
 
   void flush_and_close() {
     if (!file_.is_open()) open();
@@ -80,8 +86,11 @@ class OutputFile::Destination {
   }
 
   void rename_into_place() {
-    if (!in_place_) require(rename(temporary_.c_str(), target_.c_str()) == 0);
+    if (in_place_) return;
+    require(rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();
+    // This makes the name survive a power cut. Not every file system can do it.
+    fsync(Descriptor(::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
   }
 
  private:
@@ -139,6 +148,7 @@ class OutputFile::Destination {
   std::string name_;
   fs::path target_;
   bool in_place_ = true;
+  bool reader_left_ = false;
   std::optional<mode_t> old_permissions_;
   Descriptor file_;
   fs::path temporary_;
@@ -163,6 +173,12 @@ void OutputFile::write(std::string_view bytes) {
   if (destination_) destination_->write(bytes);
 }
 
+void OutputFile::overwrite_start(std::string_view bytes) {
+  if (destination_) destination_->overwrite_start(bytes);
+}
+
+bool OutputFile::reader_left() const { return destination_ && destination_->reader_left(); }
+
 void OutputFile::commit(Cluster& cluster, const std::vector<OutputFile*>& files) {
   cluster.together([&] {
     if (!cluster.is_root()) return;
@@ -183,4 +199,4 @@ void OutputFile::require_distinct(Cluster& cluster, const std::vector<OutputFile
     }
   });
 }
-}  // namespace whorl::io
+}  // namespace whorl

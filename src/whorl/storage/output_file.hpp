@@ -6,7 +6,7 @@
 
 #include "whorl/cluster/cluster.hpp"
 
-namespace whorl::io {
+namespace whorl {
 /// A file that appears whole or not at all. Make every output before a long computation, write
 /// them after it, and commit them together. Until then an older file of the same name is intact,
 /// and nothing new shows in its folder. Only the root rank touches the file.
@@ -28,6 +28,11 @@ class OutputFile {
   /// Appends `bytes` on the root rank, and does nothing on the others. Not collective, so call it
   /// inside Cluster::together.
   void write(std::string_view bytes);
+  /// As write(), in place of the first bytes that were written. It fails on a pipe.
+  void overwrite_start(std::string_view bytes);
+  /// Whether this is standard output, and a reader such as `head` has had enough. That is no error
+  /// if the process ignores SIGPIPE: the rest is dropped. Only the root rank knows.
+  [[nodiscard]] bool reader_left() const;
 
   /// Collective. Flushes all `files` to disk, and only then gives them their names.
   static void commit(Cluster& cluster, const std::vector<OutputFile*>& files);
@@ -40,4 +45,4 @@ class OutputFile {
   std::string path_;
   std::unique_ptr<Destination> destination_;  // On the root rank.
 };
-}  // namespace whorl::io
+}  // namespace whorl

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-namespace whorl::io {
+namespace whorl {
 /// Owns a file descriptor, or none if the number is negative.
 class Descriptor {
  public:
@@ -28,6 +28,12 @@ class Descriptor {
   int number_;
 };
 
+/// Whether `path` stands for a descriptor of this process, as "-" and /dev/fd/3 do.
+[[nodiscard]] inline bool names_a_descriptor(std::string_view path) {
+  return path.empty() || path == "-" || path.starts_with("/dev/std") ||
+         path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+}
+
 /// Why the last system call failed.
 inline std::string system_error_text() { return std::generic_category().message(errno); }
-}  // namespace whorl::io
+}  // namespace whorl

@@ -1,0 +1,84 @@
+#include "whorl/report/page.hpp"
+
+#include "whorl/core/version.hpp"
+
+namespace whorl::report {
+namespace {
+constexpr const char* style = R"(
+*{box-sizing:border-box}
+body{margin:0 auto;padding:24px 16px 48px;max-width:1120px;background:#f7f8fa;color:#1a202c;
+  font:15px/1.45 system-ui,sans-serif;overflow-wrap:anywhere}
+h1{font-size:26px;line-height:1.2;margin:0 0 16px}
+h2{font-size:19px;margin:32px 0 4px}
+h3{font-size:15px;margin:0}
+p{margin:0 0 10px;color:#4a5568;max-width:80ch}
+dl{display:flex;flex-wrap:wrap;gap:10px 36px;margin:0}
+dt{color:#4a5568;font-size:13px}
+dd{margin:0;font-size:21px;font-weight:600}
+.cards{display:grid;gap:12px;grid-template-columns:repeat(auto-fit,minmax(min(100%,320px),1fr))}
+.card,pre{background:#fff;border:1px solid #e2e8f0;border-radius:8px;padding:14px;break-inside:avoid}
+.card p{font-size:13px}
+pre{white-space:pre-wrap;font-size:13px;margin:0 0 10px}
+figure{margin:0}
+.axis{font-size:12px;color:#4a5568}
+.across{text-align:center}
+.plot{margin:10px 16px 22px}
+.low{height:170px}
+.tall{height:min(520px,90vw)}
+.plot>svg{display:block;width:100%;height:100%}
+svg{overflow:visible}
+text{font-size:12px;fill:#4a5568}
+line{stroke:#edf0f4}
+line.base{stroke:#a0aec0}
+polyline,path{fill:none;vector-effect:non-scaling-stroke;stroke-linecap:round;stroke-linejoin:round;stroke-width:2}
+.knots{stroke-width:6}
+.dots{stroke-width:4;stroke-opacity:.75}
+.few{stroke-width:7}
+circle{fill:#fff;stroke-width:2.5}
+.tag{text-anchor:middle;font-size:11px;font-weight:700;fill:#1a202c}
+.swatch{display:inline-block;width:11px;height:11px;border-radius:50%;margin-right:6px}
+table{width:100%;border-collapse:collapse;font-size:13px;font-variant-numeric:tabular-nums}
+th{font-weight:400;color:#4a5568}
+th,td{padding:2px 0 2px 8px;text-align:right;white-space:nowrap}
+th:first-child,td:first-child{padding-left:0;text-align:left;white-space:normal;width:100%}
+.signed{width:44px;height:10px;margin-right:4px}
+@media print{body{background:#fff}*{print-color-adjust:exact}}
+)";
+}  // namespace
+
+Page::Page(std::string title, const Figures& figures) : title_(std::move(title)) {
+  Html list;
+  for (const auto& [name, value] : figures)
+    list += html("<div><dt>{}</dt><dd>{}</dd></div>", name, value);
+  body_ = html("<h1>{}</h1>\n<dl>{}</dl>\n", title_, list);
+}
+
+Html Page::card(const Html& heading, std::string_view caption, const Html& content) {
+  return html("<div class=\"card\"><h3>{}</h3><p>{}</p>{}</div>\n", heading, caption, content);
+}
+
+void Page::add_section(std::string_view heading, std::string_view caption, const Html& cards) {
+  body_ += html("<section><h2>{}</h2><p>{}</p>\n<div class=\"cards\">{}</div></section>\n", heading,
+                caption, cards);
+}
+
+std::string Page::finish(std::string_view command) const {
+  constexpr std::size_t longest_command = 20'000;
+  return html(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<title>{}</title>
+<style>{}</style>
+</head>
+<body>
+{}<section><h2>Command</h2><pre>{}</pre><p>Made by Whorl {}.</p></section>
+</body>
+</html>
+)",
+              title_, Html{style}, body_, shortened(command, longest_command), version())
+      .markup;
+}
+}  // namespace whorl::report

@@ -1,0 +1,28 @@
+#pragma once
+#include <utility>
+#include <vector>
+
+#include "whorl/report/html.hpp"
+
+namespace whorl::report {
+/// A report: one file with no scripts, which loads nothing.
+class Page {
+ public:
+  using Figures = std::vector<std::pair<std::string, std::string>>;
+
+  /// `figures` are names and values for the top of the page.
+  Page(std::string title, const Figures& figures);
+
+  /// A card stands beside the next one if there is room.
+  [[nodiscard]] static Html card(const Html& heading, std::string_view caption,
+                                 const Html& content);
+  void add_section(std::string_view heading, std::string_view caption, const Html& cards);
+
+  /// The whole file, ending with the command that made it.
+  [[nodiscard]] std::string finish(std::string_view command) const;
+
+ private:
+  std::string title_;
+  Html body_;
+};
+}  // namespace whorl::report
