@@ -2,9 +2,13 @@ cmake_minimum_required(VERSION 3.22)
 project(whorl VERSION 0.1.0 LANGUAGES CXX)
 
 option(WHORL_MPI "Run under mpirun (needs an MPI library)" ON)
+option(WHORL_PYTHON "Build the Python package" OFF)
 option(WHORL_TESTS "Build the tests and examples" OFF)
 option(WHORL_FUZZ "Build the libFuzzer targets too (needs clang)" OFF)
 
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -18,6 +22,13 @@ include(cmake/Flags.cmake)
 
 add_subdirectory(src/whorl)
 add_subdirectory(src/cli)
+
+if(WHORL_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(WHORL_TESTS)
   enable_testing()

@@ -8,13 +8,16 @@ import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import fashion_mnist
 import numpy as np
 from support.kmeans_peers import PEERS, Matrix, inertia_of, time_peer
 from support.running import WhorlRun, run_whorl
+
+import whorl
 
 INERTIA_TOLERANCE = 3e-4
 
@@ -48,12 +51,19 @@ class Bench:
         self.data_file = folder / "data.npy"
         self.all_agree = True
 
-    def whorl(self, start: Matrix, iterations: int, threads: int, ranks: int = 1) -> WhorlRun:
+    def whorl(
+        self,
+        start: Matrix,
+        iterations: int,
+        threads: int,
+        ranks: int = 1,
+        more: Sequence[object] = (),
+    ) -> WhorlRun:
         np.save(self.folder / "start.npy", start)
         arguments = ["kmeans", self.data_file, "-k", len(start), "--max-iter", iterations]
         arguments += ["--tol", 0, "--init", self.folder / "start.npy"]
         arguments += ["-o", self.folder / "labels.npy", "--centers", self.folder / "centers.npy"]
-        return run_whorl(arguments, self.folder, threads, ranks)
+        return run_whorl([*arguments, *more], self.folder, threads, ranks)
 
     def best_whorl(self, start: Matrix, iterations: int, threads: int, ranks: int = 1) -> WhorlRun:
         runs = [self.whorl(start, iterations, threads, ranks) for _ in range(self.options.repeats)]
@@ -120,6 +130,51 @@ class Bench:
             f" {run.compute_seconds:.0f} s, {run.peak_megabytes / 1000:.1f} GB"
         )
 
+    def python(self) -> None:
+        data = fashion()
+        np.save(self.data_file, data)
+        threads = self.options.threads
+        print("\nFashion-MNIST to convergence: KMeans.fit over the C++ call, best of 9 in turns")
+        for clusters in (10, 256):
+            start = random_rows(data, clusters)
+            model = whorl.KMeans(clusters, init=start, tol=0, n_threads=threads)
+            ours, theirs = [], []
+            for _ in range(9):
+                run = self.whorl(start, 300, threads)
+                theirs.append(run.compute_seconds)
+                began = time.perf_counter()
+                model.fit(data)
+                ours.append(time.perf_counter() - began)
+                self.all_agree &= model.inertia_ == run.summary["inertia"]
+            ratio = min(ours) / min(theirs)
+            print(f"k = {clusters}: {min(ours):.3f} s / {min(theirs):.3f} s = {ratio:.3f}")
+
+    def streaming(self) -> None:
+        data = np.tile(fashion(), (6, 1)) + noise(360_000, 784)
+        np.save(self.data_file, data)
+        start, threads = random_rows(data, 256), self.options.threads
+        print(f"\n{data.nbytes / 1e6:.0f} MB of noisy Fashion-MNIST, k = 256, 20 iterations")
+        results = set()
+        for more in ([], ["--memory", data.nbytes // 4]):
+            run = self.whorl(start, 20, threads, more=more)
+            results.add((self.folder / "labels.npy").read_bytes())
+            where = "a budget of a quarter of that" if more else "in memory"
+            print(f"{where}: {run.process_seconds:.1f} s, {run.peak_megabytes:.0f} MB")
+        self.all_agree &= len(results) == 1
+
+    def checkpoint(self) -> None:
+        data = noise(200_000, 768)
+        np.save(self.data_file, data)
+        start, threads = random_rows(data, 1024), self.options.threads
+        plain = self.whorl(start, 100, threads)
+        saved = self.whorl(start, 100, threads, more=["--checkpoint", self.folder / "saved"])
+        self.all_agree &= plain.summary["inertia"] == saved.summary["inertia"]
+        print(
+            f"\n200,000 × 768 noise, k = 1,024: {plain.compute_seconds:.1f} s without checkpoints,"
+            f" {saved.compute_seconds:.1f} s with; {saved.summary['checkpoint_seconds']:.2f} s of"
+            " that is the data's checksum and the saving"
+        )
+
     def rate(self) -> None:
         size, columns = 20_000, 2048
         np.save(self.data_file, noise(size, columns))
@@ -137,15 +192,16 @@ def print_row(*cells: object) -> None:
 
 
 def main() -> int:
-    usual = [*COMPARISONS, "ranks", "rate"]
+    usual = [*COMPARISONS, "ranks", "python", "streaming", "rate"]
+    slow = ["checkpoint", "huge"]
     parser = argparse.ArgumentParser("./dev bench kmeans", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"{', '.join(usual)}, and if named, huge")
+    parser.add_argument("cases", nargs="*", help=f"{', '.join(usual)}; if named: {', '.join(slow)}")
     parser.add_argument("--iterations", type=int, default=20)
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
     cases = options.cases or usual
-    if unknown := set(cases) - {*usual, "huge"}:
+    if unknown := set(cases) - {*usual, *slow}:
         parser.error(f"no such case: {', '.join(unknown)}")
 
     with tempfile.TemporaryDirectory() as folder:
@@ -155,12 +211,9 @@ def main() -> int:
             print_row("data", "k", "whorl", *PEERS, "speed-up", "inertia gap", "MB (limit)")
         for name in compared:
             bench.compare(name)
-        if "ranks" in cases:
-            bench.ranks()
-        if "rate" in cases:
-            bench.rate()
-        if "huge" in cases:
-            bench.huge()
+        for name in cases:
+            if name not in compared:
+                getattr(bench, name)()
     print("\nThe results agree." if bench.all_agree else "\nTHE RESULTS DISAGREE.")
     return 0 if bench.all_agree else 1
 

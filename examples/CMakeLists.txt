@@ -1,4 +1,14 @@
+# This folder also builds by itself, against an installed Whorl.
+cmake_minimum_required(VERSION 3.22)
+project(whorl_examples LANGUAGES CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(whorl 0.1 REQUIRED)
+endif()
+
 foreach(example logistic_regression word_count)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE whorl::engine)
 endforeach()
+
+add_executable(cluster_table cluster_table.cpp)
+target_link_libraries(cluster_table PRIVATE whorl::io)

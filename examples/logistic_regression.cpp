@@ -1,7 +1,7 @@
 // Logistic regression by gradient descent: map each block to its gradient, then allreduce.
 // It prints the same digits on any number of threads and ranks.
 //
-//   mpirun -n 3 logistic_regression
+//   mpirun -n 3 logistic_regression [CHECKPOINT_FOLDER]
 #include <array>
 #include <cmath>
 #include <cstdio>
@@ -59,9 +59,10 @@ struct Regression {
   }
 };
 
-int main() {
-  return whorl::run_program("logistic_regression", [](whorl::Cluster& cluster) {
-    whorl::Context context(cluster);
+int main(int argc, char** argv) {
+  return whorl::run_program("logistic_regression", [&](whorl::Cluster& cluster) {
+    whorl::Context context(cluster, {.checkpoint = {.folder = argc > 1 ? argv[1] : ""}});
+    context.checkpoint().identify({{"rows", std::to_string(total_rows)}});
     Regression job{cluster};
     Vector weights{};
     whorl::iterate(context, job, weights, {.max_iterations = 500});

@@ -7,14 +7,18 @@ declare -A debian_packages=(
   [data]="dataset-fashion-mnist"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"
+  [install]="git"
+  # Ubuntu has Chromium only as a snap. Without it, the tests that need a browser are skipped.
+  [test]="procps $(grep -qsx ID=debian /etc/os-release && echo chromium fonts-dejavu-core || true)"
 )
 
-# The program links the Arrow libraries of this very pyarrow, and the linters' verdicts change from
-# version to version, so these are pinned.
+# The program links the Arrow libraries of this very pyarrow, as pyproject.toml says too, and the
+# linters' verdicts change from version to version, so these are pinned.
 declare -A python_packages=(
-  [build]="pyarrow==27.0.0"
+  [build]="pyarrow==27.0.0 nanobind>=3,<4"
+  [python]="numpy>=2 scikit-learn>=1.6"
   [data]="numpy>=2"
-  [test]="numpy>=2 pandas>=2.2 pytest>=8 scikit-learn>=1.5"
+  [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=8 xxhash>=3"
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
   [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64'"
 )

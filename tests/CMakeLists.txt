@@ -22,9 +22,10 @@ function(whorl_test name)
 endfunction()
 
 find_library(MPFR_LIBRARY mpfr REQUIRED)
-whorl_test(core_test SOURCES core/core_test.cpp precision/exact_sum_test.cpp
+whorl_test(core_test SOURCES core/core_test.cpp core/memory_test.cpp precision/exact_sum_test.cpp
            LIBRARIES ${MPFR_LIBRARY})
 whorl_test(engine_test SOURCES cluster/collectives_test.cpp runtime/jobs_test.cpp RANKS 2 3 5)
+whorl_test(report_test SOURCES report/terminal_test.cpp LIBRARIES whorl::report)
 whorl_test(kmeans_test SOURCES learn/kmeans_test.cpp learn/kmeans_exact_test.cpp)
 whorl_test(kmeans_scale_test SOURCES learn/kmeans_scale_test.cpp RANKS 2 3)
 

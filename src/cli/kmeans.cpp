@@ -10,6 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
 #include "whorl/core/error.hpp"
+#include "whorl/core/words.hpp"
 #include "whorl/io/kmeans_model.hpp"
 #include "whorl/report/kmeans_page.hpp"
 
@@ -91,16 +92,17 @@ void run_kmeans(Cluster& cluster, const Arguments& arguments) {
   auto columns = result_columns(result.labels, result.distances);
   if (has_ids) columns.insert(columns.begin(), {{arguments.table.id}, &data.ids});
   io::write_table(context, output, columns);
-  run.finish(
-      {{"inertia", result.inertia},
-       {"iterations", result.iterations},
-       {"converged", result.converged},
-       {"rows", static_cast<std::int64_t>(data.total_rows)},
-       {"columns", static_cast<std::int64_t>(data.names.size())},
-       {"clusters", arguments.kmeans.clusters}},
-      fmt::format("{} rows of {} columns in {} clusters, inertia {:.6g}; {} at iteration {}",
-                  data.total_rows, data.names.size(), arguments.kmeans.clusters, result.inertia,
-                  result.converged ? "converged" : "stopped by --max-iter", result.iterations));
+  run.finish({{"inertia", result.inertia},
+              {"iterations", result.iterations},
+              {"converged", result.converged},
+              {"rows", static_cast<std::int64_t>(data.total_rows)},
+              {"columns", static_cast<std::int64_t>(data.names.size())},
+              {"clusters", arguments.kmeans.clusters}},
+             fmt::format("{} of {} in {}, inertia {:.6g}; {} at iteration {}",
+                         counted(data.total_rows, "row"), counted(data.names.size(), "column"),
+                         counted(static_cast<std::size_t>(arguments.kmeans.clusters), "cluster"),
+                         result.inertia, result.converged ? "converged" : "stopped by --max-iter",
+                         result.iterations));
 }
 }  // namespace
 

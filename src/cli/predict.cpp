@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
+#include "whorl/core/words.hpp"
 #include "whorl/io/kmeans_model.hpp"
 
 namespace whorl::cli {
@@ -57,7 +58,7 @@ void run_predict(Cluster& cluster, const Arguments& arguments) {
   run.start_writing();
   writer.finish();
   run.finish({{"rows", static_cast<std::int64_t>(total)}},
-             fmt::format("applied the {} model to {} rows", saved.header.kind, total));
+             fmt::format("applied the {} model to {}", saved.header.kind, counted(total, "row")));
 }
 }  // namespace
 

@@ -97,6 +97,7 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
       std::visit([&](auto value) { summary[figure.first] = value; }, figure.second);
     }
     summary["resumed_from"] = context_.checkpoint().resumed_steps();
+    summary["checkpoint_seconds"] = context_.checkpoint().spent_seconds();
     summary["version"] = version();
     summary["threads"] = context_.threads().count();
     summary["ranks"] = cluster.size();

@@ -1,11 +1,15 @@
 """What every command shares: usage, exit status, summaries and outputs."""
 
+import os
+import pty
+import re
 import resource
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import blobs, failure, read_json, whorl
+from programs import blobs, command_line, failure, read_json, whorl
 
 
 @pytest.fixture(autouse=True)
@@ -98,3 +102,40 @@ def test_a_full_disk_is_an_error():
 def test_a_launcher_of_another_mpi_is_refused():
     environment = {"PMI_SIZE": "4", "OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"}
     assert "started 4 processes but MPI sees 1" in failure("info", environment=environment)
+
+
+def test_a_closed_pipe_ends_quietly_and_keeps_the_other_outputs():
+    np.save("data.npy", blobs(300_000, 2))
+    for command in (
+        ["kmeans", "data.npy", "-k", 2, "--model", "m.whorl"],
+        ["predict", "m.whorl", "data.npy"],
+    ):
+        with subprocess.Popen(
+            command_line("whorl", *command), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as process:
+            assert process.stdout.readline() == b"cluster\tdistance\n"
+            process.stdout.close()
+            assert process.stderr.read() == (
+                b"whorl: wrote the model to m.whorl\n" if "-k" in command else b""
+            )
+        assert process.returncode == 0
+
+
+def test_a_terminal_gets_a_bar_and_a_log_gets_plain_lines():
+    np.save("data.npy", np.random.default_rng(0).normal(size=(300_000, 20)))
+    command = ["kmeans", "data.npy", "-k", 100, "--tol", 0, "-o", "out.npy", "-t", 1]
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+        command_line("whorl", *command), stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        while not re.search(
+            rb"\riterating \[[#-]+\] \d+/300 iterations, .* left", shown.replace(b"\x1b[K", b"")
+        ):
+            shown += os.read(ours, 1000)
+        process.kill()
+    os.close(ours)
+    lines = whorl("kmeans", "data.csv", "-k", 2, "-o", "out.npy").stderr.splitlines()
+    assert lines[0].startswith("whorl: 3000 rows of 2 columns in 2 clusters")
+    assert lines[1:] == ["whorl: wrote the result to out.npy"]

@@ -69,7 +69,7 @@ TEST_F(Shares, ReportTheEarliestFault) {
     const auto error = [&] { return read_error(text, {.id = "id"}); };
     EXPECT_THAT(error(), HasSubstr(fmt::format("line {}: a quote", rows * lines + 2)));
     for (const std::size_t row : {29'000, 16'000, 15'990, 9'000}) {
-      text.insert(text.find(fmt::format(",{}.5", row)) + 1, "~");
+      text.insert(text.find(fmt::format(",{}.5", row)) + 1, 1, '~');
       EXPECT_THAT(error(), HasSubstr(fmt::format("line {}, column 'half'", (row + 1) * lines + 1)));
     }
   }

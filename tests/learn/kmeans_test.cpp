@@ -31,6 +31,20 @@ TEST(KMeans, ClustersASmallTable) {
   EXPECT_TRUE(result.converged);
 }
 
+TEST(KMeans, TheTracedInertiaFallsToTheFinalOne) {
+  const auto points = make_points(Shape::blobs, 3000, 7, 1);
+  const std::vector<double> weights(points.rows(), 0.3);
+  for (const auto metric : {kmeans::Metric::euclidean, kmeans::Metric::cosine}) {
+    const auto result = fit_alone(
+        points.view(), {.clusters = 30, .tolerance = 0, .metric = metric, .trace_inertia = true},
+        weights);
+    ASSERT_EQ(result.inertias.size(), result.iterations);
+    EXPECT_GT(result.inertias.front(), 1.001 * result.inertia);
+    EXPECT_TRUE(std::ranges::is_sorted(result.inertias, std::greater{}));
+    EXPECT_NEAR(result.inertias.back() / result.inertia, 1, 1e-9);
+  }
+}
+
 TEST(KMeans, ATieGoesToTheLowerCluster) {
   const auto points = matrix_of({{1}, {3}, {2}});
   const auto centers = matrix_of({{3}, {1}});

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <filesystem>
 
 #include "support/failure.hpp"
 #include "support/world.hpp"
@@ -85,6 +87,33 @@ TEST(Iterate, EveryRankThrowsTheEarliestStepsError) {
   ApproachMean job{world(), 700};
   double model = 0;
   EXPECT_THAT([&] { iterate(context, job, model, {5}); }, fails_with<InputError>("item 700 "));
+}
+
+TEST(Checkpoint, LoopsInARowGoOnWhereTheyWereStopped) {
+  std::string folder = testing::TempDir() + "whorl-checkpoint-" + std::to_string(getpid());
+  world().broadcast(folder);
+  int steps = 0;
+  const auto run_until = [&](int stop) {
+    steps = 0;
+    Context context(world(), {.checkpoint = {folder},
+                              .wants_stop = [&] { return steps == stop && world().is_root(); }});
+    std::vector<int> totals;
+    for (const int factor : {2, 3}) {
+      int& model = totals.emplace_back(totals.empty() ? 1 : totals.back());
+      repeat(context, model, {4}, [&](int& value, const Progress&) {
+        value *= factor;
+        ++steps;
+        return Verdict::go_on;
+      });
+    }
+    return totals;
+  };
+  EXPECT_THROW(run_until(3), Interrupted);
+  EXPECT_THROW(run_until(2), Interrupted);
+  EXPECT_THAT(run_until(-1), testing::ElementsAre(16, 16 * 81));
+  EXPECT_EQ(steps, 3);
+  world().barrier();
+  if (world().is_root()) std::filesystem::remove_all(folder);
 }
 
 /// Labels each vertex of three interleaved paths (v to v + 3) with the lowest vertex of its path.

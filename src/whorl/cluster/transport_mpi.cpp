@@ -40,6 +40,13 @@ void skip_network_probes_on_one_host() {
   setenv("OMPI_MCA_pml", "ob1", /*overwrite=*/0);
 }
 
+// A program that uses MPI itself may have ended it.
+bool has_ended() {
+  int ended = 0;
+  MPI_Finalized(&ended);
+  return ended != 0;
+}
+
 class MpiTransport final : public Transport {
  public:
   MpiTransport() {
@@ -106,6 +113,7 @@ class MpiTransport final : public Transport {
   // Nothing is checked here: if MPI itself has failed, the caller goes on to abort.
   std::vector<std::size_t> announce_failure() override {
     using namespace std::chrono_literals;
+    if (has_ended()) std::_Exit(1);
     std::vector<MPI_Request> heard(size(), MPI_REQUEST_NULL);
     std::vector<MPI_Request> told(size(), MPI_REQUEST_NULL);
     for (std::size_t peer = 0; peer < size(); ++peer) {
@@ -131,6 +139,7 @@ class MpiTransport final : public Transport {
   }
 
   void finalize() override {
+    if (has_ended()) return;
     MPI_Comm_free(&world_);
     if (owns_mpi_) MPI_Finalize();
   }

@@ -20,6 +20,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// The system wouldn't write a file. Cluster::together passes it on as a plain Error.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The run was asked to stop, and has saved its progress if it has a checkpoint.
 class Interrupted : public Error {
  public:

@@ -49,7 +49,7 @@ std::string scratch_folder() {
 
 void require_scratch(bool succeeded) {
   if (succeeded) return;
-  throw Error(fmt::format(
+  throw FileError(fmt::format(
       "the data doesn't fit the memory budget, and can't be kept in {}: {}; allow more memory, or "
       "set TMPDIR to a folder with room",
       scratch_folder(), system_error_text()));

@@ -7,6 +7,7 @@ add_library(whorl_io STATIC
   table_writer.cpp
   read/arrow_columns.cpp
   read/arrow_sources.cpp
+  read/grouped_file.cpp
   read/input_file.cpp
   read/npy_header.cpp
   read/npy_source.cpp

@@ -12,7 +12,7 @@
 namespace whorl::io {
 namespace {
 std::unique_ptr<RowSource> open_source(const InputFile& file, const std::string& path,
-                                       const Request& request, const Threads& threads) {
+                                       const Request& request, const Context& context) {
   if (file.signature().empty()) throw InputError("no rows: the file is empty");
   // The contents know best, but a binary format's name explains a file that lacks its signature.
   FileFormat format = format_of_signature(file.signature());
@@ -22,7 +22,7 @@ std::unique_ptr<RowSource> open_source(const InputFile& file, const std::string&
     throw InputError("only text can come through a pipe; give this table as a file");
   }
   if (format.format == Format::npy) return open_npy(file, request);
-  return open_arrow(file, request, format.format, threads.count());
+  return open_arrow(file, request, format.format, context);
 }
 
 std::size_t count_rows(Cluster& cluster, const Request& request, std::size_t own_rows,
@@ -209,9 +209,8 @@ bool use_file(Context& context, const std::string& path, Request request,
   request.note = [&](const std::string& text) { context.observer().note(name + ": " + text); };
   const auto read_in = [&](Cluster& readers) {
     std::optional<InputFile> file;
-    Reading reading(context, readers, request, [&] {
-      return open_source(file.emplace(path), path, request, context.threads());
-    });
+    Reading reading(context, readers, request,
+                    [&] { return open_source(file.emplace(path), path, request, context); });
     use(reading);
   };
   bool root_only = cluster.size() > 1 && InputFile::is_pipe(path);

@@ -18,6 +18,10 @@ class Scale {
     }
     if (low_ > high_) low_ = high_ = 0;
     if (axis.is_count) low_ = 0;
+    if (axis.is_logarithmic) {
+      low_ = std::floor(low_);
+      high_ = std::ceil(high_);
+    }
     const double margin = high_ - low_ > std::abs(high_) * 1e-12
                               ? (high_ - low_) / 25
                               : std::max(1.0, std::abs(high_) / 10);
@@ -30,23 +34,21 @@ class Scale {
     return (stretched(value) - low_) / (high_ - low_) * 100;
   }
 
-  /// Round values and their labels: two to five, and fewer if the labels are long.
+  /// Round values and their labels: up to six, and fewer if the labels are long.
   [[nodiscard]] std::vector<std::pair<double, std::string>> ticks() const {
     const double range = high_ - low_;
-    const bool in_decades = axis_.is_logarithmic && range >= 2;
-    const double low = in_decades ? low_ : unstretched(low_);
-    const double high = in_decades ? high_ : unstretched(high_);
-    const double size = std::max(std::abs(low), std::abs(high));
-    const double least_step = (high - low) / (size > 1000 * (high - low) ? 3 : 5);
+    const bool in_decades = axis_.is_logarithmic;
+    const double size = std::max(std::abs(low_), std::abs(high_));
+    const double least_step = range / (size > 1000 * range ? 3 : 6);
     const double unit = std::pow(10, std::floor(std::log10(least_step)));
     double step = unit * (least_step <= 2 * unit ? 2 : least_step <= 5 * unit ? 5 : 10);
     if (axis_.is_count || in_decades) step = std::max(step, 1.0);
     const int digits =
         in_decades ? 3 : std::clamp(static_cast<int>(std::log10(size / step)) + 2, 3, 15);
     std::vector<std::pair<double, std::string>> found;
-    for (double index = std::ceil(low / step); index * step <= high && found.size() < 6;
+    for (double index = std::ceil(low_ / step); index * step <= high_ && found.size() < 6;
          ++index) {  // NOLINT(*-float-loop-counter): whole numbers.
-      const double value = in_decades ? unstretched(index * step) : index * step;
+      const double value = in_decades ? std::pow(10, index * step) : index * step;
       found.emplace_back(value, rounded(value, digits));
     }
     return found;
@@ -55,9 +57,6 @@ class Scale {
  private:
   [[nodiscard]] double stretched(double value) const {
     return axis_.is_logarithmic ? std::log10(value) : value;
-  }
-  [[nodiscard]] double unstretched(double value) const {
-    return axis_.is_logarithmic ? std::pow(10, value) : value;
   }
 
   Axis axis_;

@@ -39,7 +39,7 @@ Html projection(const std::vector<std::string>& columns, const Profile& profile)
   }
   const auto axis = [&](std::size_t index) -> Axis {
     if (!profile.variance_shares.empty()) {
-      return {fmt::format("principal component {} ({:.0f}% of the variance)", index + 1,
+      return {fmt::format("principal component {} ({:.1f}% of the variance)", index + 1,
                           100 * profile.variance_shares[index])};
     }
     return {index < columns.size() ? shortened(columns[index], longest_name)
@@ -60,7 +60,7 @@ Html sizes(const Profile& profile) {
   std::vector<double> sorted(profile.sizes.begin(), profile.sizes.end());
   std::ranges::sort(sorted, std::greater{});
   const std::string caption =
-      fmt::format("From {} to {} rows.", rounded(sorted.back()), rounded(sorted.front()));
+      fmt::format("From {} to {} rows.", rounded(sorted.back(), 3), rounded(sorted.front(), 3));
   const Axis rows{.title = "rows", .is_count = true};
   if (sorted.size() > most_bars) {
     return Page::card(
@@ -79,7 +79,7 @@ Html convergence(const kmeans::Result& result) {
   const Axis iteration{.title = "iteration", .is_count = true};
   Html cards;
   if (!result.inertias.empty()) {
-    cards += Page::card(html("Convergence: inertia"), "What k-means makes small.",
+    cards += Page::card(html("Convergence: inertia"), "The total cost after each iteration.",
                         line_chart(result.inertias, iteration, {"inertia"}));
   }
   if (std::ranges::any_of(result.movements, [](double movement) { return movement > 0; })) {
@@ -109,7 +109,7 @@ Html portraits(const std::vector<std::string>& columns, const Profile& profile) 
                              ? 3
                              : std::clamp(static_cast<int>(std::log10(ratio + 1)) + 2, 3, 9);
       rows +=
-          html("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}{:+.1f}</td></tr>",
+          html("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}<span>{:+.1f}</span></td></tr>",
                shortened(columns[mark.column], longest_name), rounded(mark.center, digits),
                rounded(mark.mean, digits),
                signed_bar(std::clamp(mark.deviations / longest_bar, -1.0, 1.0)), mark.deviations);

@@ -41,7 +41,8 @@ table{width:100%;border-collapse:collapse;font-size:13px;font-variant-numeric:ta
 th{font-weight:400;color:#4a5568}
 th,td{padding:2px 0 2px 8px;text-align:right;white-space:nowrap}
 th:first-child,td:first-child{padding-left:0;text-align:left;white-space:normal;width:100%}
-.signed{width:44px;height:10px;margin-right:4px}
+.signed{width:44px;height:10px}
+td span{display:inline-block;min-width:2.7em}
 @media print{body{background:#fff}*{print-color-adjust:exact}}
 )";
 }  // namespace

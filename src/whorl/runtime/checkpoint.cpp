@@ -102,7 +102,7 @@ void Checkpoint::identify(const Facts& facts, bool same_on_any_simd) {
   if (!is_on()) return;
   const auto found = differences(state_->header.facts, facts);
   if (state_->has_facts && !found.empty()) {
-    throw Error(fmt::format(
+    throw InputError(fmt::format(
         "the checkpoint in {} belongs to another run: {}; delete it, or name another folder",
         options_.folder, fmt::join(found, ", ")));
   }
@@ -182,6 +182,7 @@ void Checkpoint::save_after(double seconds) {
 
 void Checkpoint::save() {
   if (state_->is_saved) return;
+  const auto start = Clock::now();
   OutputFile file(cluster_, state_->folder ? state_->folder->next_path() : "");
   ContainerWriter container(cluster_, file);
   Header header = state_->header;
@@ -206,5 +207,6 @@ void Checkpoint::save() {
   if (state_->folder) state_->folder->advance();
   state_->is_saved = true;
   state_->last_save = Clock::now();
+  charge(start);
 }
 }  // namespace whorl

@@ -43,8 +43,17 @@ class Checkpoint {
   /// How many steps the runs before this one have done.
   [[nodiscard]] std::size_t resumed_steps() const { return resumed_steps_; }
 
-  /// Call it before the first loop. Throws Error, which names the differences, if the checkpoint
-  /// has other facts. Unless `same_on_any_simd`, the run goes on with the stored instruction set.
+  /// The time that this run has spent on saving and on fingerprints.
+  [[nodiscard]] double spent_seconds() const { return spent_seconds_; }
+  /// Adds the time since `start` to that. Not collective.
+  void charge(std::chrono::steady_clock::time_point start) {
+    spent_seconds_ +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  /// Call it before the first loop. Throws InputError, which names the differences, if the
+  /// checkpoint has other facts. Unless `same_on_any_simd`, the run goes on with the stored
+  /// instruction set.
   void identify(const Facts& facts, bool same_on_any_simd = false);
 
   /// While it lives, a value is part of every checkpoint.
@@ -116,6 +125,7 @@ class Checkpoint {
   Observer& observer_;
   CheckpointOptions options_;
   std::size_t resumed_steps_ = 0;
+  double spent_seconds_ = 0;
   std::unique_ptr<State> state_;
 };
 }  // namespace whorl

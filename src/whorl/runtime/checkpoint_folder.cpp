@@ -30,8 +30,8 @@ CheckpointFolder::CheckpointFolder(fs::path path) : path_(std::move(path)) {
   fs::create_directories(path_, reported_below);
   lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_.is_open() || access(path_.c_str(), W_OK) != 0) {
-    throw Error(fmt::format("cannot keep checkpoints in {}: {}", path_.string(),
-                            reported_below ? reported_below.message() : system_error_text()));
+    throw FileError(fmt::format("cannot keep checkpoints in {}: {}", path_.string(),
+                                reported_below ? reported_below.message() : system_error_text()));
   }
   if (is_in_use(lock_)) {
     throw Error(fmt::format("another run is keeping its checkpoints in {}", path_.string()));

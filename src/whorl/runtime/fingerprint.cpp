@@ -26,6 +26,7 @@ std::uint64_t hash_of_row(std::span<const double> row, std::span<float> narrowed
 }  // namespace
 
 std::string fingerprint(Context& context, RealMatrixView rows) {
+  const auto start = std::chrono::steady_clock::now();
   const auto placement = context.cluster().place(rows.rows());
   std::atomic<std::uint64_t> total = 0;
   context.for_ranges_or_stop(rows.rows(), rows.rows_per_task(), [&](Range range) {
@@ -42,6 +43,7 @@ std::string fingerprint(Context& context, RealMatrixView rows) {
   });
   // MPI's own sum may saturate instead of wrapping.
   const auto sums = context.cluster().allgather(total.load());
+  context.checkpoint().charge(start);
   return fmt::format("{} x {} with checksum {:016x}", placement.total, rows.columns(),
                      std::reduce(sums.begin(), sums.end()));
 }

@@ -42,7 +42,8 @@ class OutputFile::Destination {
     struct stat status{};
     const bool exists = stat(target_.c_str(), &status) == 0;
     require(exists ? access(target_.c_str(), W_OK) == 0 : errno == ENOENT);
-    if (S_ISDIR(status.st_mode)) throw Error(fmt::format("cannot write {}: it is a folder", name_));
+    if (S_ISDIR(status.st_mode))
+      throw FileError(fmt::format("cannot write {}: it is a folder", name_));
     if (names_a_descriptor(target_.native()) || (exists && !S_ISREG(status.st_mode))) return;
 
     in_place_ = false;
@@ -97,7 +98,7 @@ class OutputFile::Destination {
   void require(bool succeeded) const {
     if (succeeded) return;
     const std::string cause = errno == ENOENT ? "its folder does not exist" : system_error_text();
-    throw Error(fmt::format("cannot write {}: {}", name_, cause));
+    throw FileError(fmt::format("cannot write {}: {}", name_, cause));
   }
 
   void open() {

@@ -14,7 +14,7 @@
 #include <numeric>
 
 #include "whorl/io/arrow_status.hpp"
-#include "whorl/io/read/arrow_columns.hpp"
+#include "whorl/io/read/grouped_file.hpp"
 #include "whorl/io/read/row_source.hpp"
 
 namespace whorl::io {
@@ -23,24 +23,11 @@ RecordBatches batches_of(std::shared_ptr<arrow::RecordBatchReader> reader) {
   return [from = std::move(reader)] { return checked(from->Next()); };
 }
 
-// A file whose rows come in groups, each of which is decoded from its start.
-class GroupedFile {
- public:
-  virtual ~GroupedFile() = default;
-  [[nodiscard]] virtual std::shared_ptr<arrow::Schema> fields() = 0;
-  [[nodiscard]] virtual std::vector<std::size_t> group_rows() = 0;
-  /// Batches from group `first` on; of about `batch_rows` rows, if the format leaves a choice.
-  [[nodiscard]] virtual RecordBatches read(std::size_t first, const std::vector<int>& fields,
-                                           std::size_t batch_rows) = 0;
-  /// Called now and then, to give back memory that reading has touched.
-  virtual void relax() {}
-};
-
 class ParquetFile final : public GroupedFile {
  public:
-  ParquetFile(const InputFile& file, bool use_threads) {
+  ParquetFile(const InputFile& file, bool use_threads, arrow::MemoryPool* pool) {
     // Without these, a whole row group of every column would be in memory at once.
-    parquet::ReaderProperties properties;
+    parquet::ReaderProperties properties(pool);
     properties.enable_buffered_stream();
     properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties arrow_properties(use_threads);
@@ -48,9 +35,10 @@ class ParquetFile final : public GroupedFile {
 
     constexpr std::string_view unreadable = "the file is truncated or damaged, or not Parquet";
     parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(checked(arrow::io::ReadableFile::Open(dup(file.descriptor()))), properties),
+    check(builder.Open(checked(arrow::io::ReadableFile::Open(dup(file.descriptor()), pool)),
+                       properties),
           unreadable);
-    reader_ = checked(builder.properties(arrow_properties)->Build(), unreadable);
+    reader_ = checked(builder.memory_pool(pool)->properties(arrow_properties)->Build(), unreadable);
   }
 
   std::shared_ptr<arrow::Schema> fields() override {
@@ -92,11 +80,12 @@ class ParquetFile final : public GroupedFile {
 // The file is mapped, so that uncompressed batches of any size are used where they lie.
 class IpcFile final : public GroupedFile {
  public:
-  IpcFile(const InputFile& file, bool use_threads)
+  IpcFile(const InputFile& file, bool use_threads, arrow::MemoryPool* pool)
       : size_(file.size()),
         mapping_(mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor(), 0)),
         is_stream_(!file.signature().starts_with("ARROW1")),
-        use_threads_(use_threads) {
+        use_threads_(use_threads),
+        pool_(pool) {
     if (mapping_ == MAP_FAILED) throw InputError("cannot read it: " + system_error_text());
   }
   IpcFile(const IpcFile&) = delete;
@@ -133,6 +122,7 @@ class IpcFile final : public GroupedFile {
     };
   }
 
+  [[nodiscard]] bool can_seek() const override { return !is_stream_; }
   void relax() override { madvise(mapping_, size_, MADV_DONTNEED); }
 
  private:
@@ -152,7 +142,8 @@ class IpcFile final : public GroupedFile {
   }
 
   [[nodiscard]] arrow::ipc::IpcReadOptions options(const std::vector<int>& fields) const {
-    return {.included_fields = fields,
+    return {.memory_pool = pool_,
+            .included_fields = fields,
             .use_threads = use_threads_,
             .ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment};
   }
@@ -174,6 +165,7 @@ class IpcFile final : public GroupedFile {
   void* mapping_;
   bool is_stream_;
   bool use_threads_;
+  arrow::MemoryPool* pool_;
 };
 
 // A table that another library holds in memory.
@@ -207,10 +199,20 @@ class ImportedTable final : public GroupedFile {
 
 class ArrowSource final : public RowSource {
  public:
-  ArrowSource(std::unique_ptr<GroupedFile> file, const Request& request)
-      : file_(std::move(file)),
+  ArrowSource(std::unique_ptr<GroupedFile> file, const Request& request, Memory memory)
+      : memory_(std::move(memory)),
+        file_(std::move(file)),
         columns_(
             file_->fields(), [&](int field) { return file_->read(0, {field}, 64); }, request) {}
+
+  ArrowSource(const ArrowSource&) = delete;
+  ArrowSource& operator=(const ArrowSource&) = delete;
+  ~ArrowSource() override {
+    batch_.reset();
+    batches_ = {};
+    arrow::default_memory_pool()->ReleaseUnused();
+    arrow::system_memory_pool()->ReleaseUnused();
+  }
 
   [[nodiscard]] const Schema& schema() const override { return columns_.schema(); }
 
@@ -225,10 +227,7 @@ class ArrowSource final : public RowSource {
       std::size_t first = 0;
       while (held_.end + groups[first] <= rest_.begin) held_.end += groups[first++];
       task_rows_ = divide_up(RowBatch::good_size, columns_.values_per_row());
-      // Arrow's cost per column and batch is high, so a wide table gets larger batches.
-      const std::size_t batch_rows =
-          std::clamp<std::size_t>(4096, 16 * task_rows_, 48 * task_rows_);
-      batches_ = file_->read(first, fields, batch_rows);
+      start_batches(first, fields, std::ranges::max(groups));
     });
     return rest_.size();
   }
@@ -252,6 +251,28 @@ class ArrowSource final : public RowSource {
  private:
   static constexpr std::size_t tasks_between_relaxing = 32;
 
+  void start_batches(std::size_t first_group, const std::vector<int>& fields,
+                     std::size_t group_rows) {
+    constexpr std::size_t task_bytes = 4 * RowBatch::good_size * sizeof(double);
+    const std::size_t allowed = memory_.budget_bytes() / 4;
+    // Arrow's cost per column and batch is high, so a wide table gets larger batches.
+    const std::size_t batch_tasks =
+        std::min(std::clamp<std::size_t>(4096 / task_rows_, 16, 48), allowed / task_bytes / 4 + 1);
+    // A column's open page and dictionary, packed and unpacked.
+    const std::size_t decoder_bytes =
+        fields.size() * std::min<std::size_t>(group_rows * 32, 4 << 20);
+    const bool goes_by_column = decoder_bytes > allowed && fields.size() > 4 && file_->can_seek();
+    batches_ = goes_by_column
+                   ? read_by_column(*file_, first_group, fields, batch_tasks * task_rows_)
+                   : file_->read(first_group, fields, batch_tasks * task_rows_);
+    // What the data will take must leave room for this.
+    reserved_ =
+        memory_.reserve(batch_tasks * task_bytes + (goes_by_column ? 16 << 20 : decoder_bytes));
+  }
+
+  Memory memory_;
+  std::shared_ptr<void> reserved_;
+
   std::unique_ptr<GroupedFile> file_;
   ArrowColumns columns_;
   RecordBatches batches_;
@@ -264,16 +285,22 @@ class ArrowSource final : public RowSource {
 }  // namespace
 
 std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request, Format format,
-                                      std::size_t threads) {
+                                      const Context& context) {
+  const std::size_t threads = context.threads().count();
   // Arrow decodes the columns of a batch side by side, on threads of its own.
   check<Error>(arrow::SetCpuThreadPoolCapacity(static_cast<int>(threads)), "no threads for Arrow");
+  // Arrow's own allocator is faster, but keeps tens of megabytes that it has no more use for.
+  const bool is_tight = context.memory().budget_bytes() < std::size_t{2} << 30;
+  arrow::MemoryPool* pool = is_tight ? arrow::system_memory_pool() : arrow::default_memory_pool();
   if (format == Format::parquet) {
-    return std::make_unique<ArrowSource>(std::make_unique<ParquetFile>(file, threads > 1), request);
+    return std::make_unique<ArrowSource>(std::make_unique<ParquetFile>(file, threads > 1, pool),
+                                         request, context.memory());
   }
-  return std::make_unique<ArrowSource>(std::make_unique<IpcFile>(file, threads > 1), request);
+  return std::make_unique<ArrowSource>(std::make_unique<IpcFile>(file, threads > 1, pool), request,
+                                       context.memory());
 }
 
 std::unique_ptr<RowSource> open_arrow(ArrowArrayStream* stream, const Request& request) {
-  return std::make_unique<ArrowSource>(std::make_unique<ImportedTable>(stream), request);
+  return std::make_unique<ArrowSource>(std::make_unique<ImportedTable>(stream), request, Memory());
 }
 }  // namespace whorl::io

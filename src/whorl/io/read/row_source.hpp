@@ -59,7 +59,7 @@ class RowSource {
 [[nodiscard]] std::unique_ptr<RowSource> open_text(const InputFile& file, const Request& request);
 [[nodiscard]] std::unique_ptr<RowSource> open_npy(const InputFile& file, const Request& request);
 [[nodiscard]] std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request,
-                                                    Format format, std::size_t threads);
+                                                    Format format, const Context& context);
 
 [[nodiscard]] std::unique_ptr<RowSource> open_arrow(ArrowArrayStream* stream,
                                                     const Request& request);

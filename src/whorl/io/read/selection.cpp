@@ -203,7 +203,4 @@ std::string shown(std::string_view text) {
   return result + "'";
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 }  // namespace whorl::io

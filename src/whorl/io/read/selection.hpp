@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "whorl/core/words.hpp"
 #include "whorl/io/read/request.hpp"
 
 namespace whorl::io {
@@ -48,6 +49,4 @@ void check_column_count(std::size_t columns);
 /// `text` for a message: in quotes, on one line, and cut short if it is long.
 [[nodiscard]] std::string shown(std::string_view text);
 
-/// "1 row", "2 rows".
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 }  // namespace whorl::io

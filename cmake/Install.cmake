@@ -1,0 +1,30 @@
+# The program, the libraries, their public headers, and the package for find_package(whorl).
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/whorl)
+
+# Arrow is copied along, so that the installation needs nothing of the checkout.
+set(arrow_dir ${CMAKE_INSTALL_LIBDIR}/whorl)
+install(FILES ${arrow_libraries} DESTINATION ${arrow_dir})
+set_target_properties(whorl PROPERTIES INSTALL_RPATH "$ORIGIN/../${arrow_dir}")
+install(TARGETS whorl)
+
+set_target_properties(whorl_engine PROPERTIES EXPORT_NAME engine)
+set_target_properties(whorl_io PROPERTIES EXPORT_NAME io)
+install(TARGETS whorl_engine whorl_io EXPORT whorl-targets)
+install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
+
+foreach(folder core precision cluster storage runtime)
+  install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
+          REGEX "(hash|words|condense|checkpoint_folder|stop_signals)[.]hpp" EXCLUDE)
+endforeach()
+install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
+install(FILES src/whorl/io/kmeans_model.hpp src/whorl/io/model_file.hpp src/whorl/io/table_reader.hpp
+              src/whorl/io/table_writer.hpp
+        DESTINATION include/whorl/io)
+
+configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake
+                              INSTALL_DESTINATION ${package_dir} PATH_VARS arrow_dir)
+write_basic_package_version_file(whorl-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/whorl-config.cmake ${PROJECT_BINARY_DIR}/whorl-config-version.cmake
+        DESTINATION ${package_dir})

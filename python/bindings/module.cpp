@@ -1,0 +1,29 @@
+#include <nanobind/stl/string_view.h>
+
+#include "session.hpp"
+#include "whorl/core/version.hpp"
+
+NB_MODULE(_core, module) {  // NOLINT
+  using namespace whorl;
+  nanobind::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    // A message may quote a file's name or cell, which needn't be UTF-8.
+    const auto raise = [](PyObject* type, const Error& error) {
+      PyErr_Format(type, "%s", error.what());
+    };
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+      raise(PyExc_ValueError, error);
+    } catch (const UsageError& error) {
+      raise(PyExc_ValueError, error);
+    } catch (const FileError& error) {
+      raise(PyExc_OSError, error);
+    } catch (const Error& error) {
+      raise(PyExc_RuntimeError, error);
+    }
+  });
+  module.attr("version") = version();
+  python::bind_session(module);
+  python::bind_tables(module);
+  python::bind_kmeans(module);
+}

@@ -1,0 +1,87 @@
+#include "session.hpp"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <csignal>
+#include <cstdlib>
+
+namespace whorl::python {
+namespace {
+Cluster* joined = nullptr;
+
+Cluster& world() {
+  if (joined != nullptr) return *joined;
+  joined = new Cluster(Cluster::join());
+  // A rank that leaves with an error must not wait for the others: the launcher then ends them.
+  on_exit(
+      [](int status, void*) {
+        if (status == 0) joined->finish();
+      },
+      nullptr);
+  return *joined;
+}
+}  // namespace
+
+Session::Session(std::size_t threads, const std::string& memory, const std::string& checkpoint,
+                 double checkpoint_every, bool verbose, bool distributed)
+    : Terminal(!verbose) {
+  Cluster& cluster = distributed ? world() : alone_;
+  const nb::gil_scoped_release released;
+  context_.emplace(cluster,
+                   Resources{.threads = threads,
+                             .memory_bytes = memory.empty() ? 0 : parse_memory_size(memory),
+                             .observer = this,
+                             .checkpoint = {checkpoint, checkpoint_every},
+                             .wants_stop = [this] { return has_python_raised(); }});
+}
+
+void Session::run(const std::function<void(Context&)>& work) {
+  if (!context_) throw Error("the session is closed");
+  try {
+    const nb::gil_scoped_release released;
+    work(*context_);
+  } catch (const Interrupted& stop) {
+    // The checkpoint is saved, and now the signal may do what it would have done.
+    if (stop.signal() > 0) std::raise(stop.signal());
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!raised_) throw;
+  }
+  if (raised_) throw nb::python_error(*raised_);
+}
+
+std::vector<std::pair<std::string, bool>> Session::close() {
+  clear_bar();
+  context_.reset();
+  raised_.reset();
+  return std::move(messages_);
+}
+
+bool Session::has_python_raised() {
+  if (has_raised_ || std::this_thread::get_id() != caller_) return has_raised_;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_check_) return false;
+  next_check_ = now + std::chrono::milliseconds(100);
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) raised_.emplace();
+  return has_raised_ = raised_.has_value();
+}
+
+void bind_session(nb::module_& module) {
+  nb::class_<Session>(module, "Session")
+      .def(nb::init<std::size_t, const std::string&, const std::string&, double, bool, bool>())
+      .def("close", &Session::close)
+      .def("agree", [](Session& session, const std::string& fault) {
+        session.run([&](Context& context) {
+          context.cluster().together([&] {
+            if (!fault.empty()) throw InputError(fault);
+          });
+        });
+      });
+  module.def("world", [] { return std::pair(world().rank(), world().size()); });
+  module.def("abandon_world", [] {
+    if (joined != nullptr) joined->fail(1, [] {});
+  });
+}
+}  // namespace whorl::python

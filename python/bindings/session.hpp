@@ -1,0 +1,41 @@
+#pragma once
+#include <atomic>
+#include <optional>
+#include <thread>
+
+#include "arrays.hpp"
+#include "whorl/report/terminal.hpp"
+#include "whorl/runtime/context.hpp"
+
+namespace whorl::python {
+/// The Context of one call from Python.
+class Session : private report::Terminal {
+ public:
+  /// Collective if `distributed`. An empty `memory` is the default budget.
+  Session(std::size_t threads, const std::string& memory, const std::string& checkpoint,
+          double checkpoint_every, bool verbose, bool distributed);
+
+  /// Calls work(context) without the GIL. Raises what a signal's handler raises meanwhile.
+  void run(const std::function<void(Context&)>& work);
+
+  /// Ends the session. Returns what the user should hear, each with whether it is a warning.
+  std::vector<std::pair<std::string, bool>> close();
+
+ private:
+  void note(std::string_view message) override { messages_.emplace_back(message, false); }
+  void warning(std::string_view message) override { messages_.emplace_back(message, true); }
+  bool has_python_raised();
+
+  Cluster alone_;
+  std::optional<Context> context_;
+  std::vector<std::pair<std::string, bool>> messages_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point next_check_;
+  std::atomic<bool> has_raised_ = false;
+  std::optional<nb::python_error> raised_;
+};
+
+void bind_session(nb::module_& module);
+void bind_tables(nb::module_& module);
+void bind_kmeans(nb::module_& module);
+}  // namespace whorl::python

@@ -1,0 +1,51 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "session.hpp"
+#include "whorl/io/table_reader.hpp"
+
+namespace whorl::python {
+namespace {
+nb::tuple to_python(io::NumericTable table, bool has_ids) {
+  nb::list ids;
+  for (std::size_t row = 0; row < table.ids.size(); ++row)
+    ids.append(nb::str(table.ids[row].data(), table.ids[row].size()));
+  const auto values =
+      std::visit([](auto& matrix) { return to_array(std::move(matrix)); }, table.values);
+  return nb::make_tuple(values, table.features(), has_ids ? nb::object(ids) : nb::none());
+}
+}  // namespace
+
+void bind_tables(nb::module_& module) {
+  nb::class_<io::Features>(module, "Features")
+      .def(nb::init<std::vector<std::string>, bool>())
+      .def_ro("names", &io::Features::names)
+      .def_ro("named", &io::Features::named);
+  nb::class_<io::ReadOptions>(module, "ReadOptions")
+      .def(nb::init<>())
+      .def_rw("columns", &io::ReadOptions::columns)
+      .def_rw("id", &io::ReadOptions::id)
+      .def_rw("like", &io::ReadOptions::like)
+      .def_rw("drop_missing", &io::ReadOptions::drop_missing)
+      .def_rw("header", &io::ReadOptions::header)
+      .def_rw("delimiter", &io::ReadOptions::delimiter)
+      .def_rw("decimal", &io::ReadOptions::decimal)
+      .def_rw("encoding", &io::ReadOptions::encoding);
+
+  module.def(
+      "read_table", [](Session& session, const nb::bytes& path, const io::ReadOptions& options) {
+        const std::string name = path.c_str();
+        io::NumericTable table;
+        session.run([&](Context& context) { table = io::read_table(context, name, options); });
+        return to_python(std::move(table), !options.id.empty());
+      });
+  module.def("read_arrow_stream", [](Session& session, const nb::capsule& capsule,
+                                     const io::ReadOptions& options) {
+    auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
+    io::NumericTable table;
+    session.run([&](Context& context) { table = io::read_arrow_stream(context, stream, options); });
+    return to_python(std::move(table), !options.id.empty());
+  });
+}
+}  // namespace whorl::python

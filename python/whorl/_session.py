@@ -1,0 +1,79 @@
+"""Where a call runs: its threads, memory, checkpoint and ranks."""
+
+import atexit
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import NamedTuple
+
+from whorl import _core
+
+FilePath = str | os.PathLike[str]
+
+
+class World(NamedTuple):
+    """This process among those that mpirun started, or 0 of 1."""
+
+    rank: int
+    size: int
+
+
+def world() -> World:
+    """Under mpirun, the first call waits for all ranks to make it."""
+    return World(*_core.world())
+
+
+@atexit.register
+def _end_all_ranks_after_an_exception() -> None:
+    if hasattr(sys, "last_value") and not hasattr(sys, "ps1"):
+        _core.abandon_world()
+
+
+def whole_number(name: str, value: object, least: int, most: int = 2**31 - 1) -> int:
+    if isinstance(value, Integral) and least <= int(value) <= most:
+        return int(value)
+    raise ValueError(f"{name} takes a whole number from {least} to {most}, not {value!r}")
+
+
+@contextmanager
+def session(
+    threads: int | None = None,
+    memory: int | str | None = None,
+    checkpoint: FilePath | None = None,
+    checkpoint_every: float = 60,
+    verbose: bool = False,
+    distributed: bool = False,
+) -> Iterator[_core.Session]:
+    opened = _core.Session(
+        0 if threads is None else whole_number("n_threads", threads, 1),
+        "" if memory is None else str(memory),
+        "" if checkpoint is None else os.fspath(checkpoint),
+        float(checkpoint_every),
+        bool(verbose),
+        bool(distributed),
+    )
+    try:
+        yield opened
+    finally:
+        for message, is_warning in opened.close():
+            if is_warning:
+                warnings.warn(message, stacklevel=4)
+            else:
+                logging.getLogger("whorl").warning("whorl: note: %s", message)
+
+
+@contextmanager
+def together(opened: _core.Session) -> Iterator[None]:
+    """If the block raises on any rank, all raise, so that none is left waiting."""
+    try:
+        yield
+    except Exception as error:
+        try:
+            opened.agree(str(error) or repr(error))
+        except ValueError:
+            raise error from None
+    opened.agree("")

@@ -1,0 +1,245 @@
+"""Real runs that are killed, signalled, or starved of disk."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from containers import read_sections, write_sections
+from programs import ROOT, command_line, failure, read_json, run, whorl
+
+OUTPUTS = ["-o", "rows.npy", "--model", "m.whorl", "--summary", "summary.json"]
+FIT = ["kmeans", "data.npy", "-k", 40, "--tol", 0, "--max-iter", 60, "--restarts", 3, *OUTPUTS]
+SAVING = [*FIT, "--checkpoint", "saved", "--checkpoint-every", 0]
+STEPS = 180
+
+
+def take_result():
+    summary = read_json("summary.json")
+    files = [Path("rows.npy"), Path("m.whorl")]
+    result = [*(file.read_bytes() for file in files), summary["inertia"], summary["iterations"]]
+    for file in files:
+        file.unlink()
+    return result
+
+
+@pytest.fixture
+def expected():
+    np.save("data.npy", np.random.default_rng(0).normal(size=(20_000, 30)).astype(np.float32))
+    whorl(*FIT)
+    return take_result()
+
+
+def checkpoints():
+    return sorted(Path("saved").glob("checkpoint-*.whorl"))
+
+
+def saves():
+    return max((int(path.stem.split("-")[1]) for path in checkpoints()), default=0)
+
+
+def wait_until(condition, process):
+    deadline = time.monotonic() + 120
+    while not condition() and process.poll() is None:
+        assert time.monotonic() < deadline
+        time.sleep(0.0005)
+
+
+def start(*arguments, program="whorl", ranks=1):
+    command = command_line(program, *arguments, ranks=ranks)
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+def ranks_of(process):
+    found = subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True)
+    return [int(pid) for pid in found.stdout.split()] or [process.pid]
+
+
+def listens(pid):
+    """Whether a process has set up its checkpoint's signal handlers."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("SigCgt:")[1].split()[0], 16) >> (signal.SIGUSR1 - 1) & 1
+
+
+def kill_after(count, choices, *arguments, ranks=1, **options):
+    """Kills one process of a run, a little after its folder has seen so many saves."""
+    process = start(*arguments, ranks=ranks, **options)
+    wait_until(lambda: saves() >= count, process)
+    victim = choices.choice(ranks_of(process)) if ranks > 1 else process.pid
+    time.sleep(choices.uniform(0, 0.004))
+    if process.poll() is None:
+        os.kill(victim, signal.SIGKILL)
+    process.communicate(timeout=60)
+    return process.returncode != 0
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 9))]
+)
+def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bytes(expected, seed):
+    choices = random.Random(seed)
+    kills = 0
+    for ranks in [1, 1, 3, 1, 1, 2, 1, 1, 1, 1, 1, 1]:
+        options = [
+            "-t",
+            choices.choice([1, 2, 5]),
+            *choices.choice([[], ["--partition-centers"], ["--memory", "2M"]]),
+        ]
+        if not kill_after(
+            saves() + choices.randint(1, 12), choices, *SAVING, *options, ranks=ranks
+        ):
+            assert take_result() == expected
+            break
+        kills += 1
+        for path in checkpoints():
+            assert "checkpoint" in read_sections(path)
+    assert kills >= 4
+    done = saves()
+    whorl(*SAVING, ranks=2)
+    assert read_json("summary.json")["resumed_from"] == done
+    assert take_result() == expected
+    assert len(checkpoints()) == 2
+
+
+@pytest.mark.parametrize(
+    ("number", "ranks"),
+    [(signal.SIGINT, 1), (signal.SIGTERM, 1), (signal.SIGUSR1, 1), (signal.SIGUSR1, 2)],
+)
+def test_a_signal_saves_and_exits(number, ranks):
+    np.save("data.npy", np.random.default_rng(0).normal(size=(60_000, 30)).astype(np.float32))
+    whorl(*FIT)
+    expected = take_result()
+    process = start(*FIT, "--checkpoint", "saved", ranks=ranks)
+    wait_until(lambda: Path("saved").exists(), process)
+    pids = ranks_of(process)
+    wait_until(lambda: all(map(listens, pids)), process)
+    time.sleep(0.1)
+    process.send_signal(number)
+    messages = process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + number
+    assert messages.count(f"stopped by {number.name}; the same command resumes") == 1
+    assert not Path("rows.npy").exists()
+    assert "resuming" in whorl(*FIT, "--checkpoint", "saved").stderr
+    assert take_result() == expected
+
+
+def test_a_stop_while_choosing_centers_keeps_those_chosen():
+    np.save("data.npy", np.random.default_rng(0).normal(size=(9000, 60)))
+    fit = ["kmeans", "data.npy", "-k", 1500, "--max-iter", 1, *OUTPUTS]
+    whorl(*fit)
+    expected = take_result()
+    process = start(*fit, "--checkpoint", "saved", "-t", 1)
+    wait_until(lambda: listens(process.pid), process)
+    time.sleep(0.05)
+    process.terminate()
+    process.communicate(timeout=60)
+    assert "rows/choosing centers" in read_sections(checkpoints()[-1])
+    shutil.copytree("saved", "copy")
+    whorl(*fit, "--checkpoint", "saved")
+    assert take_result() == expected
+    whorl(*fit, "--checkpoint", "copy", "--partition-centers", ranks=3)
+    assert take_result() == expected
+
+
+@pytest.mark.parametrize("damaged", [1, 2])
+def test_damaged_checkpoints_are_passed_over(expected, damaged):
+    assert kill_after(70, random.Random(0), *SAVING)
+    done = saves()
+    for path in checkpoints()[:-2]:
+        path.unlink()
+    newest, older = checkpoints()[::-1]
+    content = bytearray(newest.read_bytes())
+    content[len(content) // 2] ^= 1
+    newest.write_bytes(content)
+    if damaged == 2:
+        older.write_bytes(older.read_bytes()[:100])
+    assert whorl(*SAVING).stderr.count("truncated or damaged") == damaged
+    assert read_json("summary.json")["resumed_from"] == (done - 1 if damaged == 1 else 0)
+    assert take_result() == expected
+
+
+def limit_files_to(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def test_a_full_disk_spares_the_last_checkpoint(expected):
+    assert kill_after(10, random.Random(0), *SAVING)
+    before = {path: path.read_bytes() for path in Path("saved").iterdir()}
+    assert (
+        "cannot write saved/checkpoint"
+        in whorl(*SAVING, status=1, preexec_fn=limit_files_to(5000)).stderr
+    )
+    assert {path: path.read_bytes() for path in Path("saved").iterdir()} == before
+    whorl(*SAVING)
+    assert take_result() == expected
+
+
+def test_a_result_that_finds_no_room_is_not_computed_again(expected):
+    command = [*FIT, "--checkpoint", "saved"]
+    assert "cannot write rows.npy" in failure(*command, preexec_fn=limit_files_to(100_000))
+    whorl(*command)
+    assert read_json("summary.json")["resumed_from"] == STEPS
+    assert take_result() == expected
+
+
+def test_a_checkpoint_of_another_run_is_refused_and_kept():
+    data = np.random.default_rng(0).integers(99, size=(300, 3))
+    np.save("data.npy", data)
+    fit = ["kmeans", "data.npy", "--checkpoint", "saved"]
+    first = whorl(*fit, "-k", 4)
+    before = {path: path.read_bytes() for path in checkpoints()}
+    assert "k was 4 and is now 5, seed was 0 and is now 7" in failure(
+        *fit, "-k", 5, "--seed", 7, ranks=2
+    )
+    np.save("start.npy", data[:4])
+    assert "init was not given" in failure(*fit, "-k", 4, "--init", "start.npy")
+    np.save("data.npy", data[[1, 0, *range(2, 300)]])
+    assert "the data was 300 x 3 with checksum" in failure(*fit, "-k", 4)
+    assert "the analysis was kmeans" in run("logistic_regression", "saved", status=1).stderr
+    assert {path: path.read_bytes() for path in checkpoints()} == before
+    np.savetxt("same.csv", data, delimiter=";")
+    assert whorl("kmeans", "same.csv", "--checkpoint", "saved", "-k", 4).stdout == first.stdout
+
+
+def test_a_newer_checkpoint_is_refused(expected):
+    whorl(*FIT, "--checkpoint", "saved")
+    sections = read_sections(checkpoints()[-1])
+    write_sections(checkpoints()[-1], sections, version=2)
+    assert "newer version" in failure(*SAVING)
+    sections["checkpoint"] = json.dumps({"version": 2}).encode()
+    write_sections(checkpoints()[-1], sections)
+    assert "newer version" in failure(*SAVING)
+
+
+def test_a_folder_that_cannot_be_used_is_refused_at_once():
+    Path("saved").write_text("")
+    assert "cannot keep checkpoints in saved" in failure(*SAVING)
+    assert "requires --checkpoint" in failure(*FIT, "--checkpoint-every", 5, status=2)
+    assert "--checkpoint" in failure("predict", "a", "b", "--checkpoint", "saved", status=2)
+
+
+def test_a_job_of_your_own_resumes_too():
+    expected = run("logistic_regression").stdout
+    process = start("saved", program="logistic_regression")
+    wait_until(lambda: listens(process.pid), process)
+    time.sleep(0.02)
+    process.terminate()
+    process.communicate(timeout=60)
+    assert process.returncode == 128 + signal.SIGTERM
+    assert run("logistic_regression", "saved", ranks=3).stdout == expected
+
+
+def test_the_stored_sample_resumes():
+    shutil.copytree(ROOT / "tests/samples/checkpoint-1", "saved")
+    data = "x\n" + "".join(f"{row * row % 101}\n" for row in range(200))
+    fit = ["kmeans", "-", "-k", 7, "--tol", 0, "--restarts", 2, "--summary", "summary.json"]
+    expected = whorl(*fit, input=data).stdout
+    assert whorl(*fit, "--checkpoint", "saved", input=data).stdout == expected
+    assert read_json("summary.json")["resumed_from"] > 0
