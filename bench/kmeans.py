@@ -163,14 +163,14 @@ class Bench:
         self.all_agree &= len(results) == 1
 
     def checkpoint(self) -> None:
-        data = noise(200_000, 768)
+        data = noise(300_000, 768)
         np.save(self.data_file, data)
-        start, threads = random_rows(data, 1024), self.options.threads
+        start, threads = random_rows(data, 4096), self.options.threads
         plain = self.whorl(start, 100, threads)
         saved = self.whorl(start, 100, threads, more=["--checkpoint", self.folder / "saved"])
         self.all_agree &= plain.summary["inertia"] == saved.summary["inertia"]
         print(
-            f"\n200,000 × 768 noise, k = 1,024: {plain.compute_seconds:.1f} s without checkpoints,"
+            f"\n300,000 × 768 noise, k = 4,096: {plain.compute_seconds:.1f} s without checkpoints,"
             f" {saved.compute_seconds:.1f} s with; {saved.summary['checkpoint_seconds']:.2f} s of"
             " that is the data's checksum and the saving"
         )
