@@ -150,7 +150,7 @@ class KMeans(Clusterer):
         return np.array([f"kmeans{index}" for index in range(len(self.cluster_centers_))], object)
 
     def save(self, path: FilePath) -> None:
-        """Writes the file that `whorl kmeans --model` would, for `whorl.load` or `whorl predict`."""
+        """Writes the file of `whorl kmeans --model`, for `whorl.load` or `whorl predict`."""
         features = self._features()
         _core.kmeans_save(
             os.fsencode(path),

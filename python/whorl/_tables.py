@@ -98,7 +98,7 @@ def as_weights(weights: ArrayLike | None, rows: int) -> NDArray[np.float64] | No
     array = np.asarray(weights, np.float64)
     if array.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight has the shape {array.shape}, but there are {rows} rows")
-    return np.require(np.broadcast_to(array, rows), requirements="CA")
+    return np.require(np.broadcast_to(array, rows), requirements=["C", "A"])
 
 
 def _read_file(opened: _core.Session, path: FilePath, options: _core.ReadOptions) -> Table:
@@ -136,4 +136,4 @@ def _as_rows(data: Any) -> Rows:
     if array.shape[1] == 0:
         raise ValueError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
     exact_type = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
-    return np.require(array, exact_type, "CA")
+    return np.require(array, exact_type, ["C", "A"])

@@ -19,19 +19,21 @@ PROBE = """<iframe src="report.html" style="border:0;width:%dpx;height:900px"></
 <script>
 onload = () => {
   const page = frames[0].document;
-  const boxes = selector => [...page.querySelectorAll(selector)].map(e => e.getBoundingClientRect());
+  const all = selector => [...page.querySelectorAll(selector)];
+  const boxes = selector => all(selector).map(e => e.getBoundingClientRect());
   const overflows = e => {
     const [inner, card] = [e, e.closest(".card")].map(e => e.getBoundingClientRect());
     return inner.left < card.left || inner.right > card.right;
   };
-  const collide = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  const collide = (a, b) =>
+    a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const ticks = boxes("text:not(.tag)");
   document.querySelector("pre").textContent = JSON.stringify({
     text: page.body.innerText,
-    tags: [...new Set([...page.querySelectorAll("*")].map(e => e.localName))],
+    tags: [...new Set(all("*").map(e => e.localName))],
     requests: frames[0].performance.getEntriesByType("resource").length,
     scrolls: page.documentElement.scrollWidth > page.documentElement.clientWidth,
-    overflowing: [...page.querySelectorAll(".card :is(text, table, path)")].filter(overflows).length,
+    overflowing: all(".card :is(text, table, path)").filter(overflows).length,
     collisions: ticks.filter(a => ticks.some(b => a !== b && collide(a, b))).length,
     plots: boxes(".plot").map(box => Math.min(box.width, box.height)),
     lowest_tick: Math.min(...ticks.map(box => box.height)),
