@@ -3,7 +3,7 @@
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
-           libmpfr-dev libxxhash-dev python3-dev python3-venv"
+           libeigen3-dev libmpfr-dev libxxhash-dev python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"

@@ -72,6 +72,12 @@ void bind_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
       .def(nb::init<std::size_t, const std::string&, const std::string&, double, bool, bool>())
       .def("close", &Session::close)
+      .def("gather",
+           [](Session& session, const std::string& text) {
+             std::vector<std::string> texts;
+             session.run([&](Context& context) { texts = context.cluster().allgather(text); });
+             return texts;
+           })
       .def("agree", [](Session& session, const std::string& fault) {
         session.run([&](Context& context) {
           context.cluster().together([&] {

@@ -33,13 +33,16 @@ void bind_tables(nb::module_& module) {
       .def_rw("decimal", &io::ReadOptions::decimal)
       .def_rw("encoding", &io::ReadOptions::encoding);
 
-  module.def(
-      "read_table", [](Session& session, const nb::bytes& path, const io::ReadOptions& options) {
-        const std::string name = path.c_str();
-        io::NumericTable table;
-        session.run([&](Context& context) { table = io::read_table(context, name, options); });
-        return to_python(std::move(table), !options.id.empty());
-      });
+  module.def("read_table", [](Session& session, const nb::bytes& path,
+                              const io::ReadOptions& options, bool is_shared) {
+    const std::string name = path.c_str();
+    io::NumericTable table;
+    session.run([&](Context& context) {
+      table = is_shared ? io::read_table(context, name, options)
+                        : io::read_own_table(context, name, options);
+    });
+    return to_python(std::move(table), !options.id.empty());
+  });
   module.def("read_arrow_stream", [](Session& session, const nb::capsule& capsule,
                                      const io::ReadOptions& options) {
     auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));

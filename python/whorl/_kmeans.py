@@ -14,15 +14,24 @@ from numpy.typing import ArrayLike, NDArray
 from whorl import _core
 from whorl._estimator import Clusterer, NotFittedError
 from whorl._session import FilePath, session, together, whole_number
-from whorl._tables import Data, Rows, as_table, as_weights, existing, features_of
+from whorl._tables import (
+    Data,
+    Rows,
+    Table,
+    as_table,
+    as_weights,
+    existing,
+    features_of,
+    in_common_order,
+)
 
 
 class KMeans(Clusterer):
     """Exact k-means, with the same result as `whorl kmeans`.
 
     `X` may be an array, a table of pandas, Polars or Arrow, a `whorl.Table`, or a file's path.
-    Under mpirun each rank passes its own rows to `fit`, or all pass one path, and all get the same
-    centers. The other methods work on one rank alone.
+    Under mpirun each rank passes its own rows or file to `fit`, or all pass one path, and all get the
+    same centers. The other methods work on one rank alone.
 
     Parameters
     ----------
@@ -92,26 +101,7 @@ class KMeans(Clusterer):
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> KMeans:
         """Clusters the rows of `X`. `y` is ignored."""
-        settings = self._settings()
-        with session(
-            self.n_threads,
-            self.memory,
-            self.checkpoint,
-            self.checkpoint_every,
-            self.verbose,
-            self.distributed,
-        ) as opened:
-            table = as_table(opened, X)
-            with together(opened):
-                weights = as_weights(sample_weight, len(table.values))
-            start = None
-            if not self._chooses_start():
-                like = features_of(table.columns, table.values.shape[1])
-                start = as_table(opened, self.init, like).values
-            centers, self.labels_, inertia, iterations, self.resumed_from_ = _core.kmeans_fit(
-                opened, table.values, weights, start, *settings
-            )
-        self._adopt(table.columns, centers, inertia, iterations)
+        self._fit(X, sample_weight)
         return self
 
     def predict(self, X: Data) -> NDArray[np.int32]:
@@ -140,7 +130,8 @@ class KMeans(Clusterer):
     def fit_transform(
         self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
     ) -> NDArray[np.float64]:
-        return self.fit(X, sample_weight=sample_weight).transform(X)
+        # A stream can be read only once.
+        return self.transform(self._fit(X, sample_weight).values)
 
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None
@@ -161,10 +152,34 @@ class KMeans(Clusterer):
             self.n_iter_,
         )
 
+    def _fit(self, X: Data, sample_weight: ArrayLike | None) -> Table:
+        settings = self._settings()
+        with session(
+            self.n_threads,
+            self.memory,
+            self.checkpoint,
+            self.checkpoint_every,
+            self.verbose,
+            self.distributed,
+        ) as opened:
+            table = in_common_order(opened, as_table(opened, X))
+            with together(opened):
+                weights = as_weights(sample_weight, len(table.values))
+            start = None
+            if not self._chooses_start():
+                like = features_of(table.columns, table.values.shape[1])
+                start = as_table(opened, self.init, like).values
+            centers, self.labels_, inertia, iterations, self.resumed_from_ = _core.kmeans_fit(
+                opened, table.values, weights, start, *settings
+            )
+        self._adopt(table.columns, centers, inertia, iterations)
+        return table
+
     def _settings(self) -> tuple[str, int, int, float, int, int]:
         if not isinstance(self.tol, Real):
             raise ValueError(f"tol takes a number from 0 up, not {self.tol!r}")
-        if callable(self.init) or (isinstance(self.init, str) and self.init == "random"):
+        is_word = isinstance(self.init, str) and not {".", "/"} & set(self.init)
+        if callable(self.init) or (is_word and not self._chooses_start()):
             raise ValueError(f'init takes "k-means++" or the centers, not {self.init!r}')
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):

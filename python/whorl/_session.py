@@ -1,6 +1,7 @@
 """Where a call runs: its threads, memory, checkpoint and ranks."""
 
 import atexit
+import json
 import logging
 import os
 import sys
@@ -8,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from whorl import _core
 
@@ -77,3 +78,8 @@ def together(opened: _core.Session) -> Iterator[None]:
         except ValueError:
             raise error from None
     opened.agree("")
+
+
+def from_all_ranks(opened: _core.Session, value: object) -> list[Any]:
+    """Collective. `value` is something that JSON can hold."""
+    return [json.loads(text) for text in opened.gather(json.dumps(value))]

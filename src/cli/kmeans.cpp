@@ -90,7 +90,7 @@ void run_kmeans(Cluster& cluster, const Arguments& arguments) {
         [&] { return report::kmeans_page(title, data.names, metric, result, profile); });
   }
   auto columns = result_columns(result.labels, result.distances);
-  if (has_ids) columns.insert(columns.begin(), {{arguments.table.id}, &data.ids});
+  if (has_ids) io::prepend_ids(columns, arguments.table.id, data.ids);
   io::write_table(context, output, columns);
   run.finish({{"inertia", result.inertia},
               {"iterations", result.iterations},

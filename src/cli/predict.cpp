@@ -40,7 +40,7 @@ void run_predict(Cluster& cluster, const Arguments& arguments) {
   const auto results_for = [&](const io::NumericTable& rows, std::size_t rows_before) {
     std::vector<io::Column> columns;
     run.compute([&] { columns = predict(alone, rows.view(), rows_before); });
-    if (!id.empty()) columns.insert(columns.begin(), {{id}, &rows.ids});
+    if (!id.empty()) io::prepend_ids(columns, id, rows.ids);
     return columns;
   };
 

@@ -49,7 +49,7 @@ target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURC
 target_compile_features(whorl_engine PUBLIC cxx_std_20)
 target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy TBB::tbb
-                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+                      $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WHORL_VERSION="${PROJECT_VERSION}")
 

@@ -46,6 +46,18 @@ def test_columns_are_matched_by_name(frame):
     )
 
 
+@pytest.mark.parametrize("names", ["cd4,CD4", "cd4,cd4"])
+def test_one_column_never_stands_for_two_features(names):
+    whorl("kmeans", "-", "-k", 1, "--model", "m.whorl", input=f"{names}\n1,2\n")
+    message = failure("predict", "m.whorl", "-", input="cd4,cd8\n1,2\n")
+    assert "one column, 'cd4', can't stand for both" in message
+
+
+def test_ids_never_share_a_name_with_a_result(frame):
+    done = whorl("predict", "m.whorl", "-", "--id", "Cluster", input="a,b,c,Cluster\n1,2,3,x\n")
+    assert done.stdout.split()[:4] == ["input_Cluster", "cluster", "distance", "x"]
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_pipe_without_names_is_matched_by_position(frame, ranks):
     done = whorl(

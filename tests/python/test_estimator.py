@@ -1,6 +1,7 @@
 """whorl.KMeans in one process."""
 
 import _thread
+import contextlib
 import pickle
 import subprocess
 import sys
@@ -97,11 +98,16 @@ def test_every_form_of_table_gives_the_command_lines_model():
 def test_columns_are_matched_by_name():
     model = whorl.KMeans(5, init=FRAME[["c", "b", "a"]][:5]).fit(FRAME)
     assert np.array_equal(model.labels_, whorl.KMeans(5, init=DATA[:5]).fit_predict(DATA))
-    other = FRAME.assign(note="x")[["note", "c", "a", "b"]]
+    other = FRAME.assign(note=["x", 1] * 300)[["note", "c", "a", "b"]]
     assert np.array_equal(model.predict(other), model.labels_)
     assert np.array_equal(model.predict(whorl.Table(DATA[:, ::-1], ["c", "b", "a"])), model.labels_)
     with pytest.raises(ValueError, match="no column is named 'b'"):
         model.predict(other.drop(columns="b"))
+
+
+def test_fit_transform_reads_a_stream_once():
+    distances = whorl.KMeans(5).fit_transform(pa.table(FRAME).to_reader())
+    assert np.array_equal(distances, whorl.KMeans(5).fit(DATA).transform(DATA))
 
 
 def test_read_table_takes_the_command_lines_options():
@@ -136,6 +142,13 @@ def test_faults_are_ordinary_exceptions():
         whorl.KMeans(1).fit("absent.csv")
     with pytest.raises(OSError, match="its folder does not exist"):
         whorl.KMeans(1).fit(DATA).save("absent/m.whorl")
+    for no_table in [None, {"a": [1, 2]}]:
+        with pytest.raises(TypeError, match="is not an array"):
+            whorl.KMeans(1).fit(no_table)
+    with pytest.raises(ValueError, match="negative"):
+        whorl.KMeans(1).fit(DATA).score(DATA, sample_weight=-1)
+    with pytest.raises(ValueError, match="header takes True"):
+        whorl.read_table("data.csv", header="no")
     with pytest.warns(UserWarning, match="only 1 of the 2 clusters"):
         whorl.KMeans(2).fit([[1], [1]])
 
@@ -148,7 +161,9 @@ def test_faults_are_ordinary_exceptions():
         {"tol": -1},
         {"metric": "taxi"},
         {"memory": "lots"},
+        {"memory": 64},
         {"init": "random"},
+        {"init": "kmeans++"},
         {"n_threads": 0},
     ],
 )
@@ -186,6 +201,24 @@ except KeyboardInterrupt:
     print(len(os.listdir("saved")) > 0)
 """
     assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"True\n"
+
+
+@pytest.mark.parametrize("rows", [0, 2_000_000])
+def test_ctrl_c_ends_the_wait_for_a_pipe(rows):
+    script = """
+import os, signal, threading, whorl
+threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    whorl.KMeans(2).fit("-")
+except KeyboardInterrupt:
+    os._exit(7)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, bufsize=0
+    ) as child:
+        with contextlib.suppress(BrokenPipeError):
+            child.stdin.write(b"1,2\n" * rows)
+        assert child.wait(60) == 7
 
 
 def test_scikit_learn_is_optional():

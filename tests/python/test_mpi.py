@@ -74,3 +74,28 @@ for bad in (rows * np.nan, rows[:, 0]):
 )
 def test_a_rank_that_dies_ends_the_job(fault, before):
     assert mpirun(f"if rank == 1: {fault}\nwhorl.KMeans(7).fit(rows)", before).returncode != 0
+
+
+def test_ranks_may_pass_files_and_columns_in_any_order():
+    script = """
+import pyarrow as pa, pyarrow.csv
+names = list("abcde")
+table = pa.table(list(rows.T), names=names).select(names[rank:] + names[:rank])
+pyarrow.csv.write_csv(table, f"{rank}.csv")
+for form, data in enumerate([table, f"{rank}.csv", [f"{rank}.csv", table, rows][rank]]):
+    whorl.KMeans(7).fit(data).save(f"{form}-{rank}.whorl")
+assert len(whorl.read_table(f"{rank}.csv").values) == len(rows)
+for bad in (table.rename_columns([*"abcd", f"e{rank}"]), f"{rank // 2 * 2}.csv"):
+    try:
+        whorl.KMeans(7).fit(bad)
+    except ValueError as error:
+        open(f"{rank}.txt", "a").write(f"{error}\\n")
+"""
+    done = mpirun(script)
+    assert done.returncode == 0, done.stderr
+    whorl.KMeans(7).fit(whorl.Table(np.load("data.npy"), list("abcde"))).save("alone.whorl")
+    models = [path.read_bytes() for path in Path().glob("?-?.whorl")]
+    assert models == [Path("alone.whorl").read_bytes()] * 9
+    (messages,) = {Path(f"{rank}.txt").read_text() for rank in range(3)}
+    assert "ranks 0 and 1 differ in ['e0', 'e1']" in messages
+    assert "some ranks pass the same file" in messages

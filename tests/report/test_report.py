@@ -116,6 +116,15 @@ def test_sizes_and_marks_are_those_of_the_result(ranks):
     assert f"component 1 ({share:.1%} of the variance)" in page
 
 
+@pytest.mark.parametrize("columns", [4, 300])
+def test_components_of_nearly_equal_variance(columns):
+    data = np.random.default_rng(0).normal(size=(1000, columns))
+    variances = np.linalg.eigvalsh(np.cov(data.T))[::-1]
+    page = report(data, "-k", 2)
+    for index in range(2):
+        assert f"component {index + 1} ({variances[index] / variances.sum():.1%} of" in page
+
+
 @pytest.mark.parametrize(
     ("data", "options"),
     [

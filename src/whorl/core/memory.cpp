@@ -217,11 +217,14 @@ std::size_t parse_memory_size(std::string_view text) {
   }
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
     const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (error == std::errc{} && matches && 1 <= amount && amount < 0x1p62)
+    // A small number without a unit is surely not meant as bytes.
+    const double least = unit.empty() ? mebibyte : 1;
+    if (error == std::errc{} && matches && least <= amount && amount < 0x1p62)
       return static_cast<std::size_t>(amount);
     amount *= 1024;
   }
-  throw UsageError(fmt::format("--memory takes a size such as 500M or 2G, not '{}'", text));
+  throw UsageError(
+      fmt::format("--memory takes a size with its unit, such as 500M or 2G, not '{}'", text));
 }
 
 namespace detail {

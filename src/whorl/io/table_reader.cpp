@@ -114,8 +114,7 @@ class Reading {
 
  private:
   bool add_batches(RowCollector& rows, std::size_t per_thread) {
-    const Threads& threads = context_.threads();
-    return for_each_batch(threads, *source_, per_thread * threads.count(),
+    return for_each_batch(context_, *source_, per_thread * context_.threads().count(),
                           std::bind_front(&RowCollector::add, &rows));
   }
 
@@ -200,32 +199,48 @@ void check_marks(const ReadOptions& options) {
   }
 }
 
-/// Calls `use` on each rank that can read the file. Returns whether only the root could.
-bool use_file(Context& context, const std::string& path, Request request,
-              const std::function<void(Reading&)>& use) {
+std::string name_of(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+/// Collective in `readers`, who each get a share.
+void read_in(Context& context, Cluster& readers, const std::string& path, Request request,
+             const std::function<void(Reading&)>& use) {
   check_marks(request.options);
-  Cluster& cluster = context.cluster();
-  const std::string name = path == "-" ? "standard input" : path;
-  request.note = [&](const std::string& text) { context.observer().note(name + ": " + text); };
-  const auto read_in = [&](Cluster& readers) {
-    std::optional<InputFile> file;
-    Reading reading(context, readers, request,
-                    [&] { return open_source(file.emplace(path), path, request, context); });
-    use(reading);
+  request.note = [&](const std::string& text) {
+    context.observer().note(name_of(path) + ": " + text);
   };
+  try {
+    std::optional<InputFile> file;
+    readers.together([&] { file.emplace(path, [&] { return context.is_asked_to_stop(); }); });
+    const std::string mark = fmt::format("{} {}", file->size(), file->signature());
+    if (std::ranges::count(readers.allgather(mark), mark) != static_cast<int>(readers.size())) {
+      throw InputError("the ranks find different files under this name, but must share one");
+    }
+    Reading reading(context, readers, request,
+                    [&] { return open_source(*file, path, request, context); });
+    use(reading);
+  } catch (const InputError& error) {
+    throw InputError(name_of(path) + ": " + error.what());
+  }
+}
+
+/// Calls `use` on each rank that can read the file. Returns whether only the root could.
+bool use_file(Context& context, const std::string& path, const Request& request,
+              const std::function<void(Reading&)>& use) {
+  Cluster& cluster = context.cluster();
   bool root_only = cluster.size() > 1 && InputFile::is_pipe(path);
   cluster.broadcast(root_only);
   try {
     if (root_only) {
       Cluster alone;
       cluster.together([&] {
-        if (cluster.is_root()) read_in(alone);
+        if (cluster.is_root()) read_in(context, alone, path, request, use);
       });
     } else {
-      read_in(cluster);
+      read_in(context, cluster, path, request, use);
     }
-  } catch (const InputError& error) {
-    throw InputError(name + ": " + error.what());
+  } catch (const InputError&) {
+    context.stop_if_asked();  // A stop cuts a pipe short.
+    throw;
   }
   context.stop_if_asked();
   return root_only;
@@ -259,6 +274,14 @@ std::size_t stream_table(Context& context, const std::string& path, const ReadOp
            [&](Reading& reading) { rows = reading.stream(take); });
   context.cluster().broadcast(rows);
   return rows;
+}
+
+NumericTable read_own_table(Context& context, const std::string& path, const ReadOptions& options) {
+  NumericTable table;
+  Cluster alone;
+  read_in(context, alone, path, {.options = options, .may_be_empty = true},
+          [&](Reading& reading) { table = reading.read_all(); });
+  return table;
 }
 
 NumericTable read_arrow_stream(Context& context, ArrowArrayStream* stream,

@@ -73,6 +73,11 @@ using TakeRows = std::function<bool(const NumericTable& rows, std::size_t rows_b
 std::size_t stream_table(Context& context, const std::string& path, const ReadOptions& options,
                          const TakeRows& take);
 
+/// All of a file that is this rank's own. Not collective. If the run is asked to stop, some rows
+/// may be left out.
+[[nodiscard]] NumericTable read_own_table(Context& context, const std::string& path,
+                                          const ReadOptions& options = {});
+
 /// This rank's rows from Arrow's C stream interface, as pandas, Polars and pyarrow offer it. Takes
 /// over the stream. Not collective. If the run is asked to stop, some rows may be left out.
 [[nodiscard]] NumericTable read_arrow_stream(Context& context, ArrowArrayStream* stream,

@@ -219,6 +219,14 @@ TableWriter::~TableWriter() = default;
 void TableWriter::append(const std::vector<Column>& columns) { state_->append(columns); }
 void TableWriter::finish(const std::vector<Column>& last_rows) { state_->finish(last_rows); }
 
+void prepend_ids(std::vector<Column>& columns, const std::string& name, const Texts& ids) {
+  const auto has_name = [&](const Column& column) {
+    return std::ranges::count(column.names, ascii_lower(name), ascii_lower) > 0;
+  };
+  if (std::ranges::any_of(columns, has_name)) return prepend_ids(columns, "input_" + name, ids);
+  columns.insert(columns.begin(), {{name}, &ids});
+}
+
 void check_table_path(const std::string& path, bool has_text_column) {
   output_format(path, has_text_column);
 }

@@ -22,6 +22,9 @@ struct Column {
   Values values;
 };
 
+/// Puts the ids first. If another column has their name, theirs gets the prefix "input_".
+void prepend_ids(std::vector<Column>& columns, const std::string& name, const Texts& ids);
+
 /// Throws the UsageError that write_table would, if the extension of `path` names no table format,
 /// or if that format can't hold the text column that the table will have. Needs no communication.
 void check_table_path(const std::string& path, bool has_text_column = false);

@@ -1,60 +1,64 @@
 #include "whorl/learn/principal_plane.hpp"
 
+#include <Eigen/Eigenvalues>
 #include <cmath>
-#include <numeric>
 
 #include "whorl/core/random.hpp"
 
 namespace whorl {
 namespace {
-double dot(std::span<const double> one, std::span<const double> other) {
-  return std::transform_reduce(one.begin(), one.end(), other.begin(), 0.0);
+using Rows = Eigen::Map<Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
+using Vector = Eigen::VectorXd;
+
+Eigen::Map<const Vector> as_vector(std::span<const double> values) {
+  return {values.data(), std::ssize(values)};
 }
 
-void add_multiple(std::span<double> sum, double factor, std::span<const double> term) {
-  for (std::size_t index = 0; index < sum.size(); ++index) sum[index] += factor * term[index];
-}
-
-/// By power iteration. All zeros if the rows are.
-std::vector<double> leading_axis(MatrixView<const double> rows) {
-  constexpr int rounds = 50;
-  std::vector<double> axis(rows.columns());
-  for (std::size_t column = 0; column < axis.size(); ++column)
-    axis[column] = Random(0).uniform(0, column) - 0.5;
-  for (int round = 0; round < rounds; ++round) {
-    std::vector<double> next(axis.size());
-    for (std::size_t row = 0; row < rows.rows(); ++row)
-      add_multiple(next, dot(rows.row(row), axis), rows.row(row));
-    const double length = std::sqrt(dot(next, next));
-    std::ranges::transform(next, axis.begin(),
-                           [&](double part) { return length > 1e-20 ? part / length : 0; });
+/// By Lanczos' method, which is exact up to `most_steps` columns. The rows' squares sum to at
+/// most 1.
+Vector leading_axis(const Rows& rows, std::uint64_t seed) {
+  constexpr Eigen::Index most_steps = 64;
+  Eigen::MatrixXd basis(rows.cols(), std::min({most_steps, rows.cols(), rows.rows() + 1}));
+  Vector diagonal(basis.cols());
+  Vector lengths(basis.cols());
+  Vector next(rows.cols());
+  for (std::size_t column = 0; double& part : next) part = Random(seed).uniform(0, column++) - 0.5;
+  Eigen::Index steps = 0;
+  for (; steps < basis.cols() && next.norm() > 1e-14; ++steps) {
+    lengths[steps] = next.norm();
+    basis.col(steps) = next / lengths[steps];
+    next = rows.transpose() * (rows * basis.col(steps));
+    diagonal[steps] = next.dot(basis.col(steps));
+    const auto known = basis.leftCols(steps + 1);
+    for (int pass = 0; pass < 2; ++pass) next -= known * (known.transpose() * next);
   }
-  return axis;
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+  solver.computeFromTridiagonal(diagonal.head(steps), lengths.segment(1, steps - 1));
+  return basis.leftCols(steps) * solver.eigenvectors().col(steps - 1);
 }
 }  // namespace
 
-PrincipalPlane::PrincipalPlane(MatrixView<double> sample) : mean_(sample.columns()) {
-  const std::size_t rows = sample.rows();
-  for (std::size_t row = 0; row < rows; ++row)
-    add_multiple(mean_, 1 / static_cast<double>(rows), sample.row(row));
-  for (std::size_t row = 0; row < rows; ++row) add_multiple(sample.row(row), -1, mean_);
-  const double size = std::sqrt(dot(sample.values(), sample.values()));
-  for (double& value : sample.values()) value = size > 0 ? value / size : 0;
+PrincipalPlane::PrincipalPlane(MatrixView<double> sample) {
+  Rows rows(sample.data(), static_cast<Eigen::Index>(sample.rows()),
+            static_cast<Eigen::Index>(sample.columns()));
+  const Vector mean = rows.colwise().mean();
+  mean_.assign(mean.begin(), mean.end());
+  rows.rowwise() -= mean.transpose();
+  if (const double size = rows.norm(); size > 0) rows /= size;
 
   while (axes_.size() < 2) {
-    const auto& axis = axes_.emplace_back(leading_axis(sample));
-    double& share = variance_shares_.emplace_back(0);
-    for (std::size_t row = 0; row < rows; ++row) {
-      const double along = dot(sample.row(row), axis);
-      share += along * along;
-      add_multiple(sample.row(row), -along, axis);
-    }
+    const Vector axis = leading_axis(rows, axes_.size());
+    const Vector along = rows * axis;
+    // Where the rows have no extent, any axis is as good, and would only show the first one again.
+    const double length = along.squaredNorm() > 1e-20 ? 1 : 0;
+    for (auto& kept = axes_.emplace_back(); const double part : axis) kept.push_back(length * part);
+    variance_shares_.push_back(along.squaredNorm());
+    rows.noalias() -= along * axis.transpose();
   }
 }
 
 std::array<double, 2> PrincipalPlane::project(std::span<const double> point) const {
-  std::vector<double> centered(point.begin(), point.end());
-  add_multiple(centered, -1, mean_);
-  return {dot(centered, axes_[0]), dot(centered, axes_[1])};
+  const Vector centered = as_vector(point) - as_vector(mean_);
+  return {centered.dot(as_vector(axes_[0])), centered.dot(as_vector(axes_[1]))};
 }
 }  // namespace whorl

@@ -5,7 +5,7 @@
 #include "whorl/core/matrix.hpp"
 
 namespace whorl {
-/// The plane of a sample's two leading principal components, near enough for a picture.
+/// The plane of a sample's two leading principal components.
 class PrincipalPlane {
  public:
   /// Overwrites `sample`, which needs a row.

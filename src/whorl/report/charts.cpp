@@ -124,6 +124,21 @@ Html draw_dots(const Plot& plot, const Dots& dots, std::string_view kind) {
   }
   return html(R"(<path class="{}" stroke="{}" d="{}"/>)", kind, dots.colour, path);
 }
+
+/// `place`, or the first one on a spiral around it where a tag covers no other.
+Point clear_of(const std::vector<Point>& others, Point place) {
+  constexpr Point tag_size{3, 4.5};
+  for (int step = 0;; ++step) {
+    const double radius = std::sqrt(step) / 4;
+    const Point tried{std::clamp(place[0] + radius * tag_size[0] * std::cos(step), 0.0, 100.0),
+                      std::clamp(place[1] + radius * tag_size[1] * std::sin(step), 0.0, 100.0)};
+    const auto covers = [&](const Point& other) {
+      return std::hypot((tried[0] - other[0]) / tag_size[0], (tried[1] - other[1]) / tag_size[1]) <
+             1;
+    };
+    if (std::ranges::none_of(others, covers)) return tried;
+  }
+}
 }  // namespace
 
 std::string_view colour(std::size_t index) {
@@ -187,8 +202,9 @@ Html scatter_plot(const std::vector<Dots>& groups, const std::vector<Tag>& tags,
   for (const Dots& dots : groups)
     marks += draw_dots(plot, dots, points.size() <= few_dots ? "dots few" : "dots");
   Html overlay = plot.ticks_across();
+  std::vector<Point> tagged;
   for (const Tag& tag : tags) {
-    const auto [x, y] = plot.place(tag.point);
+    const auto [x, y] = tagged.emplace_back(clear_of(tagged, plot.place(tag.point)));
     overlay += html(
         R"(<circle cx="{0:.2f}%" cy="{1:.2f}%" r="11" stroke="{2}"/><text class="tag" x="{0:.2f}%" y="{1:.2f}%" dy="4">{3}</text>)",
         x, y, tag.colour, tag.text);

@@ -46,7 +46,7 @@ Html projection(const std::vector<std::string>& columns, const Profile& profile)
                                    : "distance to the center"};
   };
   const std::string caption = fmt::format(
-      "{} rows, coloured by cluster. The numbers stand at {}.{}",
+      "{} rows, coloured by cluster. The numbers stand at or beside {}.{}",
       (profile.sample.size() < rows_of(profile) ? "A sample of " : "All ") +
           grouped(profile.sample.size()),
       tags.size() < profile.sizes.size() ? fmt::format("the centers of the {} largest", tags.size())
@@ -59,8 +59,10 @@ Html sizes(const Profile& profile) {
   constexpr std::size_t most_bars = 64;
   std::vector<double> sorted(profile.sizes.begin(), profile.sizes.end());
   std::ranges::sort(sorted, std::greater{});
-  const std::string caption =
-      fmt::format("From {} to {} rows.", rounded(sorted.back(), 3), rounded(sorted.front(), 3));
+  const std::string caption = sorted.front() == sorted.back()
+                                  ? ""
+                                  : fmt::format("From {} to {} rows.", rounded(sorted.back(), 3),
+                                                rounded(sorted.front(), 3));
   const Axis rows{.title = "rows", .is_count = true};
   if (sorted.size() > most_bars) {
     return Page::card(
@@ -107,12 +109,12 @@ Html portraits(const std::vector<std::string>& columns, const Profile& profile) 
           std::abs(mark.mean) / std::max(std::abs(mark.center - mark.mean), 1e-300);
       const int digits = std::abs(mark.deviations) < 0.05
                              ? 3
-                             : std::clamp(static_cast<int>(std::log10(ratio + 1)) + 2, 3, 9);
-      rows +=
-          html("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}<span>{:+.1f}</span></td></tr>",
-               shortened(columns[mark.column], longest_name), rounded(mark.center, digits),
-               rounded(mark.mean, digits),
-               signed_bar(std::clamp(mark.deviations / longest_bar, -1.0, 1.0)), mark.deviations);
+                             : std::clamp(static_cast<int>(std::log10(ratio + 1)) + 2, 3, 15);
+      rows += html("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}<span>{:+.1f}</span></td></tr>",
+                   shortened(columns[mark.column], longest_name), rounded(mark.center, digits),
+                   rounded(mark.mean, digits),
+                   signed_bar(std::clamp(mark.deviations / longest_bar, -1.0, 1.0)),
+                   std::abs(mark.deviations) < 0.05 ? 0.0 : mark.deviations);
     }
     const std::size_t size = profile.sizes[static_cast<std::size_t>(portrait.label)];
     cards += Page::card(

@@ -40,7 +40,8 @@ circle{fill:#fff;stroke-width:2.5}
 table{width:100%;border-collapse:collapse;font-size:13px;font-variant-numeric:tabular-nums}
 th{font-weight:400;color:#4a5568}
 th,td{padding:2px 0 2px 8px;text-align:right;white-space:nowrap}
-th:first-child,td:first-child{padding-left:0;text-align:left;white-space:normal;width:100%}
+th:first-child,td:first-child{padding-left:0;text-align:left;width:100%}
+td:first-child{white-space:normal}
 .signed{width:44px;height:10px}
 td span{display:inline-block;min-width:2.7em}
 @media print{body{background:#fff}*{print-color-adjust:exact}}

@@ -92,7 +92,7 @@ Checkpoint::Checkpoint(Cluster& cluster, Observer& observer, CheckpointOptions o
   cluster_.broadcast(header);
   if (header.empty()) return;
   state_->header = parse_header(header, options_.folder);
-  state_->has_facts = true;
+  exists_ = state_->has_facts = true;
   resumed_steps_ = state_->header.steps;
 }
 
@@ -205,7 +205,7 @@ void Checkpoint::save() {
   container.finish();
   OutputFile::commit(cluster_, {&file});
   if (state_->folder) state_->folder->advance();
-  state_->is_saved = true;
+  exists_ = state_->is_saved = true;
   state_->last_save = Clock::now();
   charge(start);
 }

@@ -40,6 +40,8 @@ class Checkpoint {
   ~Checkpoint();
 
   [[nodiscard]] bool is_on() const { return !options_.folder.empty(); }
+  /// Whether the folder holds a checkpoint, of this run or an earlier one.
+  [[nodiscard]] bool exists() const { return exists_; }
   /// How many steps the runs before this one have done.
   [[nodiscard]] std::size_t resumed_steps() const { return resumed_steps_; }
 
@@ -124,6 +126,7 @@ class Checkpoint {
   Cluster& cluster_;
   Observer& observer_;
   CheckpointOptions options_;
+  bool exists_ = false;
   std::size_t resumed_steps_ = 0;
   double spent_seconds_ = 0;
   std::unique_ptr<State> state_;

@@ -100,9 +100,12 @@ void Context::stop_if_asked() {
   if (signal < 0) return;
   if (signal > 0) detail::StopSignals::take();
   checkpoint_.save();
+  const char* outlook = checkpoint_.exists()  ? "; the same command resumes from the checkpoint"
+                        : checkpoint_.is_on() ? " before there was anything to save"
+                                              : "";
   throw Interrupted(
       fmt::format("stopped{}{}", signal > 0 ? fmt::format(" by SIG{}", sigabbrev_np(signal)) : "",
-                  checkpoint_.is_on() ? "; the same command resumes from the checkpoint" : ""),
+                  outlook),
       signal);
 }
 

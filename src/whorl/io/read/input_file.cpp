@@ -1,6 +1,7 @@
 #include "whorl/io/read/input_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -9,8 +10,9 @@
 #include "whorl/io/file_format.hpp"
 
 namespace whorl::io {
-InputFile::InputFile(const std::string& path)
-    : file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+InputFile::InputFile(const std::string& path, std::function<bool()> gives_up)
+    : file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+      gives_up_(std::move(gives_up)) {
   struct stat status{};
   if (!file_.is_open() || fstat(file_.get(), &status) != 0) {
     throw InputError("cannot open it: " + system_error_text());
@@ -42,6 +44,12 @@ std::size_t InputFile::read_some(std::size_t offset, std::span<char> bytes) cons
   // A pipe won't give these bytes again.
   if (offset < signature_.size()) return signature_.copy(bytes.data(), bytes.size(), offset);
   while (true) {
+    if (!seekable_ && gives_up_) {
+      constexpr int patience_ms = 100;
+      pollfd pipe{.fd = file_.get(), .events = POLLIN};
+      if (gives_up_()) return 0;
+      if (poll(&pipe, 1, patience_ms) <= 0) continue;
+    }
     const ssize_t count =
         seekable_ ? pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset))
                   : ::read(file_.get(), bytes.data(), bytes.size());

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,7 +11,8 @@ namespace whorl::io {
 /// A file or pipe to read; "-" is standard input. Failures are InputErrors.
 class InputFile {
  public:
-  explicit InputFile(const std::string& path);
+  /// `gives_up` is asked while a pipe is idle. If it says yes, the pipe seems to end.
+  explicit InputFile(const std::string& path, std::function<bool()> gives_up = {});
 
   /// Whether only one process can read `path`, and only once. Does not open it.
   [[nodiscard]] static bool is_pipe(const std::string& path);
@@ -30,6 +32,7 @@ class InputFile {
   [[nodiscard]] std::size_t read_some(std::size_t offset, std::span<char> bytes) const;
 
   Descriptor file_;
+  std::function<bool()> gives_up_;
   bool seekable_ = false;
   std::size_t size_ = 0;
   std::string signature_;

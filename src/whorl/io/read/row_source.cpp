@@ -53,16 +53,20 @@ void RowBatch::reset(std::size_t new_rows, std::size_t new_width) {
   dropped_rows = 0;
 }
 
-bool for_each_batch(const Threads& threads, RowSource& source, std::size_t most,
+bool for_each_batch(const Context& context, RowSource& source, std::size_t most,
                     const std::function<void(RowBatch&, const TakeTurn&)>& consume) {
-  std::mutex source_mutex;
+  const Threads& threads = context.threads();
+  std::timed_mutex source_mutex;
   std::size_t issued = 0;
   bool exhausted = false;
   Turnstile turnstile;
   threads.for_each(threads.count(), [&](std::size_t, std::size_t) {
     RowBatch batch;
     while (!turnstile.failed()) {
-      std::unique_lock lock(source_mutex);
+      std::unique_lock lock(source_mutex, std::defer_lock);
+      // While another thread waits for a pipe, this may be the only one that hears of a stop.
+      while (!lock.try_lock_for(std::chrono::milliseconds(100)))
+        std::ignore = context.is_asked_to_stop();
       // This stays set if the source ends or throws.
       if (issued == most || std::exchange(exhausted, true)) return;
       const std::size_t number = issued++;

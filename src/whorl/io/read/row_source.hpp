@@ -11,10 +11,10 @@
 
 #include "whorl/cluster/cluster.hpp"
 #include "whorl/core/matrix.hpp"
-#include "whorl/core/threads.hpp"
 #include "whorl/io/file_format.hpp"
 #include "whorl/io/read/input_file.hpp"
 #include "whorl/io/read/selection.hpp"
+#include "whorl/runtime/context.hpp"
 
 namespace whorl::io {
 /// A few rows of the selected columns.
@@ -70,7 +70,7 @@ using TakeTurn = std::function<void(const std::function<void()>& in_order)>;
 /// Decodes the source's next `most` batches on all threads, and has the thread that decoded a batch
 /// pass it to `consume`, which must take its turn exactly once. Throws the earliest batch's error.
 /// Returns false once the source has ended.
-bool for_each_batch(const Threads& threads, RowSource& source, std::size_t most,
+bool for_each_batch(const Context& context, RowSource& source, std::size_t most,
                     const std::function<void(RowBatch&, const TakeTurn&)>& consume);
 
 /// Has no branch, so that it vectorises.

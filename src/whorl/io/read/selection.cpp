@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "whorl/core/error.hpp"
 #include "whorl/io/file_format.hpp"
@@ -117,10 +116,18 @@ Places features_as_asked(const Schema& schema, const NameIndex& index, const Sel
 Places match_by_name(const Schema& schema, const NameIndex& index, const Features& like,
                      Places others, const Request& request) {
   Places features;
-  for (const std::string& name : like.names) features.push_back(index.find(name));
-  std::set<std::size_t> expected(features.begin(), features.end());
+  std::map<std::size_t, std::string> expected;
+  for (const std::string& name : like.names) {
+    features.push_back(index.find(name));
+    const auto [taken, is_new] = expected.emplace(features.back(), name);
+    if (!is_new) {
+      throw InputError(fmt::format("one column, {}, can't stand for both the features {} and {}",
+                                   shown(schema.columns[taken->first].name), shown(taken->second),
+                                   shown(name)));
+    }
+  }
   for (const std::string& name : request.expected_extras) {
-    if (index.has(name)) expected.insert(index.find(name));
+    if (index.has(name)) expected.emplace(index.find(name), name);
   }
   std::erase_if(others, [&](std::size_t place) { return expected.contains(place); });
   if (!others.empty()) {
