@@ -11,12 +11,14 @@ install(TARGETS whorl)
 
 set_target_properties(whorl_engine PROPERTIES EXPORT_NAME engine)
 set_target_properties(whorl_io PROPERTIES EXPORT_NAME io)
-install(TARGETS whorl_engine whorl_io EXPORT whorl-targets)
+get_property(parts GLOBAL PROPERTY whorl_parts)
+install(TARGETS whorl_engine whorl_io ${parts} EXPORT whorl-targets)
 install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 
-foreach(folder core precision cluster storage runtime)
+foreach(folder core precision primitives cluster storage runtime)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
-          REGEX "(hash|words|condense|checkpoint_folder|stop_signals)[.]hpp" EXCLUDE)
+          PATTERN *.cuh
+          REGEX "(hash|words|condense|networks|cub_sorts|checkpoint_folder|stop_signals)[.]" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
 install(FILES src/whorl/io/kmeans_model.hpp src/whorl/io/model_file.hpp src/whorl/io/table_reader.hpp

@@ -3,7 +3,7 @@
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
-           libeigen3-dev libmpfr-dev libxxhash-dev python3-dev python3-venv"
+           libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"
@@ -18,7 +18,7 @@ declare -A python_packages=(
   [build]="pyarrow==27.0.0 nanobind>=3,<4"
   [python]="numpy>=2 scikit-learn>=1.6"
   [data]="numpy>=2"
-  [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=8 xxhash>=3"
+  [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=9 xxhash>=3"
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
   [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64'"
 )
@@ -67,3 +67,5 @@ need() {
 
 # Lets checkouts in different folders share one compiler cache.
 export CCACHE_BASEDIR=$PWD
+# One CUDA target compiles fastest, and the driver makes it fit any later card.
+export CUDAARCHS=${CUDAARCHS:-80}

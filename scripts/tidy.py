@@ -39,6 +39,11 @@ def fingerprint(command: str, version: bytes) -> str:
 def main() -> int:
     build, *names = sys.argv[1:]
     entries = json.loads(Path(build, "compile_commands.json").read_text())
+    # CUDA files are checked as they are compiled for the host.
+    entries = [entry for entry in entries if "nvcc" not in entry["command"].split()[0]]
+    database = Path(build, "tidy/compile_commands.json")
+    database.parent.mkdir(exist_ok=True)
+    database.write_text(json.dumps(entries))
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     version = subprocess.check_output([CLANG_TIDY, "--version"])
     PASSED.mkdir(parents=True, exist_ok=True)
@@ -50,7 +55,7 @@ def main() -> int:
         if marker and marker.exists():
             return True
         run = subprocess.run(
-            [CLANG_TIDY, "--quiet", "-p", build, name], capture_output=True, text=True
+            [CLANG_TIDY, "--quiet", "-p", database.parent, name], capture_output=True, text=True
         )
         if run.returncode != 0:
             print(run.stdout + run.stderr, flush=True)
@@ -58,6 +63,7 @@ def main() -> int:
             marker.touch()
         return run.returncode == 0
 
+    names = [name for name in names if not name.endswith(".cu") or ROOT / name in commands]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(passes, names)).count(False)
     print(f"clang-tidy: {failures} of {len(names)} files have findings")

@@ -1,4 +1,9 @@
+import signal
+
 import pytest
+
+# A shell's background jobs ignore SIGINT, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

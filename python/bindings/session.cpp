@@ -22,19 +22,25 @@ Cluster& world() {
       nullptr);
   return *joined;
 }
+
+std::size_t budget_of(const std::string& size) {
+  return size.empty() ? 0 : parse_memory_size(size);
+}
 }  // namespace
 
 Session::Session(std::size_t threads, const std::string& memory, const std::string& checkpoint,
-                 double checkpoint_every, bool verbose, bool distributed)
+                 double checkpoint_every, bool verbose, bool distributed, const std::string& device,
+                 const std::string& gpu_memory)
     : Terminal(!verbose) {
   Cluster& cluster = distributed ? world() : alone_;
   const nb::gil_scoped_release released;
-  context_.emplace(cluster,
-                   Resources{.threads = threads,
-                             .memory_bytes = memory.empty() ? 0 : parse_memory_size(memory),
-                             .observer = this,
-                             .checkpoint = {checkpoint, checkpoint_every},
-                             .wants_stop = [this] { return has_python_raised(); }});
+  context_.emplace(cluster, Resources{.threads = threads,
+                                      .memory_bytes = budget_of(memory),
+                                      .observer = this,
+                                      .checkpoint = {checkpoint, checkpoint_every},
+                                      .wants_stop = [this] { return has_python_raised(); },
+                                      .device = device_named(device),
+                                      .gpu_memory_bytes = budget_of(gpu_memory)});
 }
 
 void Session::run(const std::function<void(Context&)>& work) {
@@ -70,7 +76,8 @@ bool Session::has_python_raised() {
 
 void bind_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
-      .def(nb::init<std::size_t, const std::string&, const std::string&, double, bool, bool>())
+      .def(nb::init<std::size_t, const std::string&, const std::string&, double, bool, bool,
+                    const std::string&, const std::string&>())
       .def("close", &Session::close)
       .def("gather",
            [](Session& session, const std::string& text) {

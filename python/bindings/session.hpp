@@ -11,9 +11,10 @@ namespace whorl::python {
 /// The Context of one call from Python.
 class Session : private report::Terminal {
  public:
-  /// Collective if `distributed`. An empty `memory` is the default budget.
+  /// Collective if `distributed`. An empty budget is the default one.
   Session(std::size_t threads, const std::string& memory, const std::string& checkpoint,
-          double checkpoint_every, bool verbose, bool distributed);
+          double checkpoint_every, bool verbose, bool distributed, const std::string& device,
+          const std::string& gpu_memory);
 
   /// Calls work(context) without the GIL. Raises what a signal's handler raises meanwhile.
   void run(const std::function<void(Context&)>& work);

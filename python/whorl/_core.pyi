@@ -19,6 +19,8 @@ class Session:
         every: float,
         verbose: bool,
         distributed: bool,
+        device: str,
+        gpu_memory: str,
         /,
     ) -> None: ...
     def gather(self, text: str, /) -> list[str]: ...

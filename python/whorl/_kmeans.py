@@ -47,6 +47,9 @@ class KMeans(Clusterer):
         The seed. None is 0, so a fit always repeats.
     n_threads, memory
         For each rank; by default, its share of the host. `memory` is in bytes, or such as "2G".
+    device, gpu_memory
+        "cuda" runs `fit`, `predict` and `score` on a GPU, one for each rank, with the same result.
+        `gpu_memory` is the most that they may take there.
     checkpoint, checkpoint_every
         A folder for saving progress, and the seconds between saves. The same fit resumes from it.
     distributed
@@ -80,6 +83,8 @@ class KMeans(Clusterer):
         random_state: int | np.random.RandomState | None = None,
         n_threads: int | None = None,
         memory: int | str | None = None,
+        device: str = "auto",
+        gpu_memory: int | str | None = None,
         checkpoint: FilePath | None = None,
         checkpoint_every: float = 60,
         distributed: bool = True,
@@ -94,6 +99,8 @@ class KMeans(Clusterer):
         self.random_state = random_state
         self.n_threads = n_threads
         self.memory = memory
+        self.device = device
+        self.gpu_memory = gpu_memory
         self.checkpoint = checkpoint
         self.checkpoint_every = checkpoint_every
         self.distributed = distributed
@@ -161,6 +168,8 @@ class KMeans(Clusterer):
             self.checkpoint_every,
             self.verbose,
             self.distributed,
+            self.device,
+            self.gpu_memory,
         ) as opened:
             table = in_common_order(opened, as_table(opened, X))
             with together(opened):
@@ -223,7 +232,9 @@ class KMeans(Clusterer):
     @contextmanager
     def _query(self, X: Data) -> Iterator[tuple[_core.Session, Rows]]:
         features = self._features()
-        with session(self.n_threads, self.memory) as opened:
+        with session(
+            self.n_threads, self.memory, device=self.device, gpu_memory=self.gpu_memory
+        ) as opened:
             rows = as_table(opened, X, features).values
             if rows.shape[1] != self.n_features_in_:
                 raise ValueError(

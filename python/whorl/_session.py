@@ -1,4 +1,4 @@
-"""Where a call runs: its threads, memory, checkpoint and ranks."""
+"""Where a call runs: its threads, memory, device, checkpoint and ranks."""
 
 import atexit
 import json
@@ -48,6 +48,8 @@ def session(
     checkpoint_every: float = 60,
     verbose: bool = False,
     distributed: bool = False,
+    device: str = "auto",
+    gpu_memory: int | str | None = None,
 ) -> Iterator[_core.Session]:
     opened = _core.Session(
         0 if threads is None else whole_number("n_threads", threads, 1),
@@ -56,6 +58,8 @@ def session(
         float(checkpoint_every),
         bool(verbose),
         bool(distributed),
+        str(device),
+        "" if gpu_memory is None else str(gpu_memory),
     )
     try:
         yield opened

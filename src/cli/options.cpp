@@ -63,6 +63,12 @@ void require_a_command(const CLI::App& app, const std::vector<Command>& commands
   if (first.starts_with('-') || std::ranges::count(commands, first, &Command::name) > 0) return;
   throw UsageError(fmt::format("there is no command '{}'; whorl --help lists them", first));
 }
+
+void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
+              const std::string& help) {
+  const auto parse = [&bytes](const std::string& size) { bytes = parse_memory_size(size); };
+  command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
+}
 }  // namespace
 
 void Declared::required() { option_->required()->default_str(""); }
@@ -133,12 +139,10 @@ void Options::common(CommonOptions& options, bool has_result) {
   if (has_result) {
     text("-o,--output", "FILE", options.output,
          "The result; the extension picks the format (default: standard output)");
-    command_
-        ->add_option_function<std::string>(
-            "--memory",
-            [&options](const std::string& size) { options.memory_bytes = parse_memory_size(size); },
-            "Budget per rank, such as 2G (default: its share of the host's)")
-        ->type_name("SIZE");
+    add_size(*command_, "--memory", options.memory_bytes,
+             "Budget per rank, such as 2G (default: its share of the host's)");
+    add_size(*command_, "--gpu-memory", options.gpu_memory_bytes,
+             "Budget per rank with --device cuda (default: 90% of what is free)");
   }
   add_number<std::size_t>(*command_, "-t,--threads", options.threads, 1, Threads::max_count,
                           "Per rank (default: its share of the cores)");

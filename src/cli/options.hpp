@@ -25,6 +25,7 @@ struct CommonOptions {
   std::string device = "auto";
   std::size_t threads = 0;
   std::size_t memory_bytes = 0;
+  std::size_t gpu_memory_bytes = 0;
   std::uint64_t seed = 0;
   bool quiet = false;
 };
@@ -60,7 +61,8 @@ class Options {
 
   /// --columns, --id, --header and the like.
   void table(io::ReadOptions& options);
-  /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and --memory.
+  /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and the
+  /// budgets.
   void common(CommonOptions& options, bool has_result = true);
   /// Common options that not every command can honour.
   void model(CommonOptions& options);

@@ -16,9 +16,13 @@
 namespace whorl::cli {
 Run::Run(Cluster& cluster, const CommonOptions& options)
     : terminal_(options.quiet),
-      context_(cluster, {options.threads, options.memory_bytes, &terminal_, options.checkpoint}),
+      context_(cluster, {.threads = options.threads,
+                         .memory_bytes = options.memory_bytes,
+                         .observer = &terminal_,
+                         .checkpoint = options.checkpoint,
+                         .device = device_named(options.device),
+                         .gpu_memory_bytes = options.gpu_memory_bytes}),
       command_line_(options.command_line) {
-  if (options.device == "cuda") throw Error("--device cuda: this build of Whorl has no CUDA code");
   if (!options.summary.empty()) summary_ = &open("summary", options.summary);
   if (!options.model.empty()) model_ = &open("model", options.model);
   if (!options.report.empty()) report_ = &open("report", options.report);
@@ -101,7 +105,11 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
     summary["version"] = version();
     summary["threads"] = context_.threads().count();
     summary["ranks"] = cluster.size();
-    summary["device"] = "cpu";
+    summary["device"] = context_.gpu() != nullptr ? "cuda" : "cpu";
+    if (const Gpu* gpu = context_.gpu()) {
+      summary["gpu"] = gpu->facts().name;
+      summary["peak_gpu_memory_bytes"] = cluster.allreduce(gpu->peak_bytes(), Max{});
+    }
     summary["simd"] = name(active_simd());
     summary["peak_memory_bytes"] = cluster.allreduce(machine::peak_memory_bytes(), Max{});
     summary["seconds"] = {

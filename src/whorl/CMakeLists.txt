@@ -1,5 +1,7 @@
 # The engine and the analyses. They know no file format, so they don't link Arrow.
 add_library(whorl_engine STATIC
+  core/gpu.cpp
+  core/gpu_chunks.cpp
   core/machine.cpp
   core/memory.cpp
   core/random.cpp
@@ -8,6 +10,10 @@ add_library(whorl_engine STATIC
   core/version.cpp
   precision/condense_cpu.cpp
   precision/exact_sum.cpp
+  primitives/sort.cpp
+  primitives/sort_segments_cpu.cpp
+  primitives/tiles.cpp
+  primitives/tiles_cpu.cpp
   cluster/cluster.cpp
   cluster/lifetime.cpp
   storage/container.cpp
@@ -35,6 +41,7 @@ add_library(whorl_engine STATIC
   learn/kmeans/problem.cpp
   learn/kmeans/profile.cpp
   learn/kmeans/sampler.cpp
+  learn/kmeans/searcher.cpp
   learn/kmeans/spatial_order.cpp
   learn/kmeans/start_given.cpp
   learn/kmeans/start_greedy.cpp
@@ -48,16 +55,35 @@ target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURC
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(whorl_engine PUBLIC cxx_std_20)
 target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy TBB::tbb
+target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb
                       $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WHORL_VERSION="${PROJECT_VERSION}")
 
+# whorl_part(NAME LIBRARY SOURCE...): a part of the engine that needs another's library. A test
+# program that brings a stand-in for it sets its own property WHORL_WITHOUT to the name.
+function(whorl_part name library)
+  add_library(whorl_${name} STATIC ${ARGN})
+  target_link_libraries(whorl_${name} PRIVATE whorl_engine fmt::fmt ${library})
+  set(is_wanted $<NOT:$<STREQUAL:$<TARGET_PROPERTY:WHORL_WITHOUT>,${name}>>)
+  target_link_libraries(whorl_engine INTERFACE $<BUILD_INTERFACE:$<${is_wanted}:whorl_${name}>>
+                        $<INSTALL_INTERFACE:whorl::whorl_${name}>)
+  set_property(GLOBAL APPEND PROPERTY whorl_parts whorl_${name})
+endfunction()
+
 if(WHORL_MPI)
-  target_sources(whorl_engine PRIVATE cluster/transport_mpi.cpp)
-  target_link_libraries(whorl_engine PRIVATE MPI::MPI_CXX)
+  whorl_part(mpi MPI::MPI_CXX cluster/transport_mpi.cpp)
 else()
   target_sources(whorl_engine PRIVATE cluster/transport_none.cpp)
+endif()
+
+if(whorl_has_cuda)
+  whorl_part(cuda CUDA::cudart_static
+    primitives/sort_cuda.cu
+    learn/kmeans/gpu_search_cuda.cu
+    core/gpu_cuda.cpp)
+else()
+  target_sources(whorl_engine PRIVATE core/gpu_none.cpp learn/kmeans/gpu_search_none.cpp)
 endif()
 
 add_subdirectory(io)

@@ -53,8 +53,15 @@ def test_bad_usage_is_said_once_under_mpi():
     assert "no command 'kmean'" in failure("kmean", status=2, ranks=3)
 
 
-def test_cuda_is_never_a_silent_cpu_run():
-    assert "--device cuda" in failure("kmeans", "data.csv", "-k", 2, "--device", "cuda")
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_cuda_is_never_a_silent_cpu_run(ranks):
+    options = {"ranks": ranks, "environment": {"CUDA_VISIBLE_DEVICES": ""}}
+    reason = whorl("info", **options).stdout.split("none (")[1].split(")")[0]
+    message = failure("kmeans", "data.csv", "-k", 2, "--device", "cuda", **options)
+    assert message.endswith(f"can't use the device cuda: {reason}")
+    assert "needs the device cuda" in failure(
+        "kmeans", "data.csv", "-k", 2, "--gpu-memory", "1G", status=2, **options
+    )
 
 
 def test_summary():

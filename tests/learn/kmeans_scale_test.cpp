@@ -116,8 +116,8 @@ TEST(KMeansScale, TheModelAloneIsEnoughToGoOn) {
       const Range held = problem.held();
       kmeans::Model model(problem, Matrix<double>(points.view().slice(held.begin, held.size())));
       for (const std::size_t iterations : legs) {
-        const auto fresh_search = problem.make_search(problem.points);
-        EXPECT_FALSE(run_lloyd(problem, *fresh_search, model, {iterations}, 0).outcome.converged);
+        auto fresh = problem.make_searcher();
+        EXPECT_FALSE(run_lloyd(problem, fresh, model, {iterations}, 0).outcome.converged);
       }
       return values_of(model.centers);
     };

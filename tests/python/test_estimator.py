@@ -162,6 +162,8 @@ def test_faults_are_ordinary_exceptions():
         {"metric": "taxi"},
         {"memory": "lots"},
         {"memory": 64},
+        {"device": "tpu"},
+        {"gpu_memory": "1G"},
         {"init": "random"},
         {"init": "kmeans++"},
         {"n_threads": 0},

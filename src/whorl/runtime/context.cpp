@@ -17,6 +17,31 @@ Observer& nobody() {
   static Observer observer;
   return observer;
 }
+
+/// Collective. A host's ranks take the GPUs that they can see in turn.
+std::unique_ptr<Gpu> take_gpu(Cluster& cluster, const Resources& resources,
+                              const std::shared_ptr<const Threads>& threads) {
+  const bool wants_one = resources.device == Device::cuda;
+  if (cluster.allreduce(wants_one ? 1 : 0, Max{}) == 0) {
+    if (resources.gpu_memory_bytes == 0) return nullptr;
+    throw UsageError("a budget of GPU memory needs the device cuda");
+  }
+  const auto hosts = cluster.allgather(cluster.host());
+  const auto turn = std::ranges::count(std::span(hosts).first(cluster.rank()), cluster.host());
+  GpuFacts facts;
+  cluster.together([&] {
+    if (!wants_one) throw UsageError("the device must be the same on all ranks");
+    const GpuSurvey survey = survey_gpus();
+    if (survey.usable.empty()) throw Error("can't use the device cuda: " + survey.why_none);
+    facts = survey.usable[static_cast<std::size_t>(turn) % survey.usable.size()];
+  });
+  const auto sharers = std::ranges::count(cluster.allgather(facts.uuid), facts.uuid);
+  std::unique_ptr<Gpu> gpu;
+  cluster.together([&] {
+    gpu = open_gpu(facts, static_cast<std::size_t>(sharers), resources.gpu_memory_bytes, threads);
+  });
+  return gpu;
+}
 }  // namespace
 
 struct Context::Share {
@@ -58,6 +83,7 @@ Context::Context(Cluster& cluster, const Resources& resources, const Share& shar
       memory_(resources.memory_bytes > 0 ? resources.memory_bytes : share.memory_bytes,
               share.threads(resources)),
       threads_(std::make_shared<Threads>(share.threads(resources), memory_)),
+      gpu_(take_gpu(cluster, resources, threads_)),
       observer_(resources.observer != nullptr && cluster.is_root() ? resources.observer
                                                                    : &nobody()),
       wants_stop_(resources.wants_stop),
@@ -76,6 +102,7 @@ Context::Context(Cluster& lone_cluster, const Context& other)
     : cluster_(&lone_cluster),
       memory_(other.memory_),
       threads_(other.threads_),
+      gpu_(other.gpu_),
       observer_(&nobody()),
       checkpoint_(lone_cluster, nobody(), {}) {}
 

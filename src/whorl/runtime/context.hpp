@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "whorl/cluster/cluster.hpp"
+#include "whorl/core/gpu.hpp"
 #include "whorl/core/observer.hpp"
 #include "whorl/core/threads.hpp"
 #include "whorl/runtime/checkpoint.hpp"
@@ -18,21 +19,26 @@ struct Resources {
   /// Asked often, from any thread. Once it says yes, it must go on saying so. All ranks set one, or
   /// none.
   std::function<bool()> wants_stop;
+  Device device = Device::automatic;  ///< The same on all ranks. Each rank takes one GPU.
+  std::size_t gpu_memory_bytes = 0;   ///< Per rank. 0: its share of what its GPU has free.
 };
 
 /// Where an analysis runs: the first argument of every one.
 class Context {
  public:
-  /// Collective. It also sets the instruction set to the widest that all ranks have.
+  /// Collective. It also sets the instruction set to the widest that all ranks have. Throws Error
+  /// if Device::cuda is asked for, and some rank has no usable GPU.
   explicit Context(Cluster& cluster, const Resources& resources = {});
 
   [[nodiscard]] Cluster& cluster() const { return *cluster_; }
   [[nodiscard]] const Threads& threads() const { return *threads_; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
+  /// Null if the run is on the CPU.
+  [[nodiscard]] Gpu* gpu() const { return gpu_.get(); }
   [[nodiscard]] Observer& observer() const { return *observer_; }
   [[nodiscard]] Checkpoint& checkpoint() { return checkpoint_; }
 
-  /// The same threads and memory, for work that this rank does by itself, unheard, unsaved and
+  /// The same threads, memory and GPU, for work that this rank does by itself, unheard, unsaved and
   /// never stopped.
   [[nodiscard]] Context alone() const;
 
@@ -57,6 +63,7 @@ class Context {
   Cluster* cluster_;
   Memory memory_;
   std::shared_ptr<const Threads> threads_;
+  std::shared_ptr<Gpu> gpu_;
   Observer* observer_;
   std::function<bool()> wants_stop_;
   std::thread::id first_thread_ = std::this_thread::get_id();

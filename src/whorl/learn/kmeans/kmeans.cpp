@@ -50,7 +50,7 @@ double mean_variance(const Problem& problem) {
          static_cast<double>(points.columns());
 }
 
-Matrix<double> choose_start(const Problem& problem, Search& search, const Options& options,
+Matrix<double> choose_start(const Problem& problem, Searcher& searcher, const Options& options,
                             int restart) {
   if (options.initial_centers) return start_from(problem, *options.initial_centers);
   const Random random = Random(options.seed).fork(static_cast<std::uint64_t>(restart));
@@ -60,8 +60,8 @@ Matrix<double> choose_start(const Problem& problem, Search& search, const Option
   const double greedy_work = static_cast<double>(rows) * static_cast<double>(problem.clusters) *
                              static_cast<double>(problem.points.columns() + 64);
   const bool oversample = problem.clusters > 24 && rows > 8 * problem.clusters && greedy_work > 2e9;
-  return oversample ? start_by_oversampling(problem, search, random)
-                    : start_greedily(problem, problem.points, search, random);
+  return oversample ? start_by_oversampling(problem, searcher, random)
+                    : start_greedily(problem, problem.points, searcher, random);
 }
 
 /// One start's outcome.
@@ -112,9 +112,10 @@ void warn_of_unused_clusters(const Problem& problem, const Result& result) {
                                           : ""));
 }
 
-Result summarise(const Problem& problem, Search& search, Attempt& best, const Options& options) {
+Result summarise(const Problem& problem, Searcher& searcher, Attempt& best,
+                 const Options& options) {
   Nearest nearest = best.nearest ? std::move(*best.nearest)
-                                 : nearest_among(problem, search, best.model.centers, labelling);
+                                 : nearest_among(problem, searcher, best.model.centers, labelling);
   for_blocks(problem.context, problem.blocks(), [&](const Block& block) {
     for (double& value : std::span(&nearest.squares[block.items.begin], block.items.size())) {
       value = reported_distance(value, problem.metric);
@@ -166,7 +167,7 @@ Result fit(Context& context, RealMatrixView points, const Options& options,
   const Problem problem(context, points, options, weights);
   Checkpoint& checkpoint = context.checkpoint();
   if (checkpoint.is_on()) identify(problem, options);
-  const auto search = problem.make_search(problem.points);
+  Searcher searcher = problem.make_searcher();
   const double threshold = options.tolerance > 0 ? options.tolerance * mean_variance(problem) : 0;
 
   int restart = 0;
@@ -179,9 +180,9 @@ Result fit(Context& context, RealMatrixView points, const Options& options,
                                   : fmt::format("start {} of {}", restart + 1, options.restarts);
     Model model = checkpoint.has(phase)
                       ? Model(problem)
-                      : Model(problem, choose_start(problem, *search, options, restart));
+                      : Model(problem, choose_start(problem, searcher, options, restart));
     auto [outcome, nearest] =
-        run_lloyd(problem, *search, model,
+        run_lloyd(problem, searcher, model,
                   {static_cast<std::size_t>(options.max_iterations), phase}, threshold);
     checkpoint.forget(phase);
     const double inertia = inertia_of(problem, nearest.squares);
@@ -190,7 +191,7 @@ Result fit(Context& context, RealMatrixView points, const Options& options,
     model.sums = {};
     best = {std::move(model), outcome, inertia, std::move(nearest)};
   }
-  Result result = summarise(problem, *search, best, options);
+  Result result = summarise(problem, searcher, best, options);
   warn_of_unused_clusters(problem, result);
   return result;
 }

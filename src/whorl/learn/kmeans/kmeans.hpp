@@ -68,8 +68,8 @@ class InitialCentersError : public InputError {
 /// cluster takes the point that is farthest from its own center.
 ///
 /// Collective: each rank passes its own points, and a weight for each or none on any rank. The
-/// result has the same bytes for any threads, ranks and instruction set, and for the same values as
-/// float32 or float64.
+/// result has the same bytes for any threads, ranks, instruction set and device, and for the same
+/// values as float32 or float64.
 ///
 /// Throws, on every rank: UsageError for options out of range; InputError for more clusters than
 /// points, a value that isn't finite or is beyond 1e100, or a negative weight; Error if the
@@ -88,7 +88,7 @@ struct Prediction {
                                  MatrixView<const double> centers, Metric metric,
                                  std::size_t rows_before = 0);
 
-/// As predict(), but each point's distance to every center.
+/// As predict(), but each point's distance to every center, and always on the CPU.
 [[nodiscard]] Matrix<double> distances_to_all(Context& context, RealMatrixView points,
                                               MatrixView<const double> centers, Metric metric);
 }  // namespace whorl::kmeans

@@ -112,15 +112,47 @@ Clustering run_with_shared_centers(const Problem& problem, Search& search, Model
   return {outcome, job.finish(model)};
 }
 
-Clustering run_with_rotating_centers(const Problem& problem, Search& search, Model& model,
-                                     const Schedule& schedule, double threshold) {
+/// As with shared centers, but the labels stay on the GPU, and only the changes come back.
+Clustering run_on_gpu(const Problem& problem, Searcher& searcher, Model& model,
+                      const Schedule& schedule, double threshold) {
+  Context& context = problem.context;
+  bool is_first = true;
+  const auto reassign = [&](const Matrix<double>& centers, const Progress& progress) {
+    const auto pace = [&](std::size_t done, std::size_t total) {
+      context.report(progress.plus(done, total));
+      return !context.is_asked_to_stop();
+    };
+    SumTable changes;
+    problem.cluster().together([&] {
+      changes = searcher.on_gpu()->reassign(centers.view(), std::exchange(is_first, false), pace);
+    });
+    context.stop_if_asked();
+    return changes;
+  };
+  const auto advance = [&](Model& current, const Progress& progress) {
+    SumTable changes = reassign(current.centers, progress);
+    allreduce(problem.cluster(), changes);
+    Nearest nearest;
+    const auto find_nearest = [&]() -> const Nearest& {
+      return nearest = nearest_among(problem, searcher, current.centers, progress);
+    };
+    return judge(move_centers(problem, current, std::move(changes), find_nearest), threshold);
+  };
+  if (model.has_moved()) reassign(model.previous, labelling);
+  const Outcome outcome = repeat(context, model, schedule, advance);
+  return {outcome, nearest_among(problem, searcher, model.centers, labelling)};
+}
+
+/// For centers that are divided among the ranks, or too many for the GPU to hold with their sums.
+Clustering run_by_meetings(const Problem& problem, Searcher& searcher, Model& model,
+                           const Schedule& schedule, double threshold) {
   Nearest nearest;
   const auto advance = [&](Model& current, const Progress& progress) {
     if (nearest.labels.empty() && !current.has_moved())
       nearest = {problem.points.size(), problem.memory()};
     nearest.squares = {};
     const Nearest before =
-        std::exchange(nearest, nearest_among(problem, search, current.centers, progress));
+        std::exchange(nearest, nearest_among(problem, searcher, current.centers, progress));
     SumTable changes = sum_moves(problem, problem.blocks(), [&](Range range) {
       return moves_between({&before.labels[range.begin], range.size()},
                            {&nearest.labels[range.begin], range.size()}, range.begin);
@@ -128,17 +160,17 @@ Clustering run_with_rotating_centers(const Problem& problem, Search& search, Mod
     const auto known = [&]() -> const Nearest& { return nearest; };
     return judge(move_centers(problem, current, std::move(changes), known), threshold);
   };
-  if (model.has_moved()) nearest = nearest_among(problem, search, model.previous, labelling);
+  if (model.has_moved()) nearest = nearest_among(problem, searcher, model.previous, labelling);
   const Outcome outcome = repeat(problem.context, model, schedule, advance);
   nearest = {};
-  return {outcome, nearest_among(problem, search, model.centers, labelling)};
+  return {outcome, nearest_among(problem, searcher, model.centers, labelling)};
 }
 }  // namespace
 
-Nearest nearest_among(const Problem& problem, Search& search, Matrix<double>& centers,
+Nearest nearest_among(const Problem& problem, Searcher& searcher, Matrix<double>& centers,
                       const Progress& progress) {
   Nearest nearest(problem.points.size(), problem.memory());
-  const Meetings meetings{problem.context, problem.points, search, progress};
+  const Meetings meetings{problem.context, problem.points, searcher, progress};
   if (problem.partitioned) {
     meetings.in_rotation(centers, problem.held().begin, nearest);
   } else {
@@ -147,10 +179,14 @@ Nearest nearest_among(const Problem& problem, Search& search, Matrix<double>& ce
   return nearest;
 }
 
-Clustering run_lloyd(const Problem& problem, Search& search, Model& model, const Schedule& schedule,
-                     double threshold) {
-  return problem.partitioned
-             ? run_with_rotating_centers(problem, search, model, schedule, threshold)
-             : run_with_shared_centers(problem, search, model, schedule, threshold);
+Clustering run_lloyd(const Problem& problem, Searcher& searcher, Model& model,
+                     const Schedule& schedule, double threshold) {
+  const GpuSearch* gpu = searcher.on_gpu();
+  if (gpu == nullptr && !problem.partitioned) {
+    return run_with_shared_centers(problem, searcher.on_cpu(), model, schedule, threshold);
+  }
+  const bool all_can_sum = problem.cluster().allreduce(gpu && gpu->can_sum() ? 1 : 0, Min{}) == 1;
+  return all_can_sum ? run_on_gpu(problem, searcher, model, schedule, threshold)
+                     : run_by_meetings(problem, searcher, model, schedule, threshold);
 }
 }  // namespace whorl::kmeans

@@ -11,11 +11,11 @@ struct Clustering {
 constexpr Progress labelling{.phase = "labelling", .total = 1};
 
 /// Collective. `centers` are those that this rank holds.
-[[nodiscard]] Nearest nearest_among(const Problem& problem, Search& search, Matrix<double>& centers,
-                                    const Progress& progress);
+[[nodiscard]] Nearest nearest_among(const Problem& problem, Searcher& searcher,
+                                    Matrix<double>& centers, const Progress& progress);
 
 /// Collective. Advances `model`, fresh or not, until the centers' squared drifts add up to no more
 /// than `threshold`. Only points that change cluster touch the sums.
-[[nodiscard]] Clustering run_lloyd(const Problem& problem, Search& search, Model& model,
+[[nodiscard]] Clustering run_lloyd(const Problem& problem, Searcher& searcher, Model& model,
                                    const Schedule& schedule, double threshold);
 }  // namespace whorl::kmeans

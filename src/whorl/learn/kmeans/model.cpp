@@ -77,7 +77,16 @@ void book(const Problem& problem, Model& model, SumTable changes) {
     const PartitionId id = (problem.held().begin + row) >> problem.format.partition_shift;
     if (changes.partitions().contains(id)) model.is_stale[row] = 1;
   }
-  model.sums.add_all(changes.take());
+  auto& sums = model.sums.partitions();
+  sums.merge(changes.partitions());
+  // Those that are left have a partition each to go to, so threads don't meet.
+  const auto ids = changes.ids();
+  const std::size_t length = problem.format.cluster_length() << problem.format.partition_shift;
+  problem.threads().for_ranges(ids.size(), divide_up(65536, length), [&](Range some, std::size_t) {
+    for (const PartitionId id : std::span(ids).subspan(some.begin, some.size())) {
+      model.sums.add(id, std::move(changes.partitions().at(id)));
+    }
+  });
 }
 
 double sum_over_clusters(const Problem& problem, std::span<const double> terms) {

@@ -7,26 +7,44 @@
 
 namespace whorl::kmeans {
 namespace {
+/// `labels` and `squares` begin at `first_point`.
+void keep_nearer(Nearest& nearest, std::size_t first_point, std::span<const std::int32_t> labels,
+                 std::span<const double> squares, std::size_t first_label) {
+  for (std::size_t item = 0; item < labels.size(); ++item) {
+    auto known = std::tie(nearest.squares[first_point + item], nearest.labels[first_point + item]);
+    const std::tuple met{squares[item], labels[item] + static_cast<std::int32_t>(first_label)};
+    if (met < known) known = met;
+  }
+}
+
 void meet(const Meetings& meetings, MatrixView<const double> centers, std::size_t first_label,
           Nearest& nearest, std::size_t turn, std::size_t turns) {
-  if (centers.rows() == 0) return;
   const Context& context = meetings.context;
-  const Blocks& blocks = meetings.search.blocks();
-  meetings.search.set_centers(centers, /*will_move=*/false);
+  const auto pace = [&](std::size_t done, std::size_t total) {
+    context.report(meetings.progress.plus(turn * total + done, turns * total));
+    return !context.is_asked_to_stop();
+  };
+  if (GpuSearch* gpu = meetings.searcher.on_gpu()) {
+    return gpu->meet(centers, pace, [&](const GpuSearch::Found& found) {
+      context.threads().for_ranges(found.points.size(), 1 << 16, [&](Range run, std::size_t) {
+        keep_nearer(nearest, found.points.begin + run.begin,
+                    found.labels.subspan(run.begin, run.size()), found.squares.subspan(run.begin),
+                    first_label + found.first_center);
+      });
+    });
+  }
+  if (centers.rows() == 0) return;
+  Search& search = meetings.searcher.on_cpu();
+  const Blocks& blocks = search.blocks();
+  search.set_centers(centers, /*will_move=*/false);
   context.threads().for_each(blocks.size(), [&](std::size_t index, std::size_t) {
-    if (context.is_asked_to_stop()) return;
-    context.report(meetings.progress.plus(turn * blocks.size() + index, turns * blocks.size()));
+    if (!pace(index, blocks.size())) return;
     const Block block = blocks[index];
     std::vector<std::int32_t> labels(block.items.size());
     std::vector<double> squares(labels.size());
-    meetings.search.assign(block, labels);
+    search.assign(block, labels);
     squared_distances(meetings.points, block.items, centers, labels, squares);
-    for (std::size_t item = 0; item < labels.size(); ++item) {
-      auto known = std::tie(nearest.squares[block.items.begin + item],
-                            nearest.labels[block.items.begin + item]);
-      const std::tuple met{squares[item], labels[item] + static_cast<std::int32_t>(first_label)};
-      if (met < known) known = met;
-    }
+    keep_nearer(nearest, block.items.begin, labels, squares, first_label);
   });
 }
 }  // namespace

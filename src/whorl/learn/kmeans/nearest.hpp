@@ -1,7 +1,7 @@
 #pragma once
 #include <limits>
 
-#include "whorl/learn/kmeans/search.hpp"
+#include "whorl/learn/kmeans/searcher.hpp"
 #include "whorl/learn/kmeans/sums.hpp"
 
 namespace whorl::kmeans {
@@ -27,7 +27,7 @@ struct Meetings {
 
   Context& context;
   const Points& points;
-  Search& search;     ///< Over `points`.
-  Progress progress;  ///< Before the meetings, which are one more unit of it.
+  Searcher& searcher;  ///< Over `points`.
+  Progress progress;   ///< Before the meetings, which are one more unit of it.
 };
 }  // namespace whorl::kmeans

@@ -36,10 +36,10 @@ Prediction predict(Context& context, RealMatrixView points, MatrixView<const dou
                    Metric metric, std::size_t rows_before) {
   const Query query(context, points, centers, metric, rows_before);
   const Frame frame(query.points, query.largest, context.memory());
-  const auto search = make_search(context, query.points, frame, centers.rows());
+  Searcher searcher(context, query.points, frame, centers.rows(), context.gpu() != nullptr);
   Nearest nearest(points.rows(), context.memory());
-  Meetings{context, query.points, *search, {.phase = "labelling", .total = 1}}.with(centers, 0,
-                                                                                    nearest);
+  Meetings{context, query.points, searcher, {.phase = "labelling", .total = 1}}.with(centers, 0,
+                                                                                     nearest);
   context.threads().for_ranges(points.rows(), 1 << 16, [&](Range range, std::size_t) {
     for (double& value : std::span(&nearest.squares[range.begin], range.size()))
       value = reported_distance(value, metric);

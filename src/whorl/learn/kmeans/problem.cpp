@@ -24,9 +24,6 @@ double largest_coordinate(Context& context, const Extent& extent, const Options&
   return std::max({largest, std::ranges::max(given.largest), smallest_data});
 }
 
-// A label, a distance and the least bounds.
-constexpr std::size_t bytes_per_point = 20;
-
 double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / 0x1p20; }
 }  // namespace
 
@@ -59,8 +56,8 @@ void Problem::plan_memory(bool force_partition) {
 
   const std::size_t for_centers =
       held_by(0).size() * (per_center + (partitioned ? per_travelling_center : 0));
-  const std::size_t code_bytes =
-      is_narrow(columns, clusters) ? 0 : columns * sizeof(std::int16_t) + 12;
+  const bool has_codes = !is_narrow(columns, clusters) && context.gpu() == nullptr;
+  const std::size_t code_bytes = has_codes ? columns * sizeof(std::int16_t) + 12 : 0;
   cluster().together([&] {
     if (for_centers > budget) {
       throw Error(
@@ -69,7 +66,7 @@ void Problem::plan_memory(bool force_partition) {
                       "memory, or divide them among more ranks with mpirun",
                       mebibytes(for_centers), mebibytes(budget)));
     }
-    memory().make_room(for_centers + points.size() * (code_bytes + bytes_per_point));
+    memory().make_room(for_centers + points.size() * (code_bytes + Searcher::bytes_per_point));
   });
   room_for_centers_ = memory().reserve(for_centers);
 }
@@ -85,9 +82,8 @@ Matrix<double> Problem::restore_centers(StateReader& reader) const {
   return centers;
 }
 
-std::unique_ptr<Search> Problem::make_search(const Points& searched) const {
-  // What is written to in every iteration gets the memory before the codes do.
-  const auto room_for_labels = memory().reserve(searched.size() * bytes_per_point);
-  return kmeans::make_search(context, searched, frame, clusters);
+Searcher Problem::make_searcher() const {
+  return {
+      context, points, frame, clusters, context.gpu() != nullptr, partitioned ? nullptr : &format};
 }
 }  // namespace whorl::kmeans

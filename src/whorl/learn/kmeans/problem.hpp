@@ -6,7 +6,7 @@
 
 #include "whorl/learn/kmeans/frame.hpp"
 #include "whorl/learn/kmeans/kmeans.hpp"
-#include "whorl/learn/kmeans/search.hpp"
+#include "whorl/learn/kmeans/searcher.hpp"
 #include "whorl/learn/kmeans/sums.hpp"
 
 namespace whorl::kmeans {
@@ -33,8 +33,8 @@ struct Problem {
   /// For a checkpoint: the centers that this rank holds.
   void save_centers(const Matrix<double>& centers, StateWriter& writer) const;
   [[nodiscard]] Matrix<double> restore_centers(StateReader& reader) const;
-  /// Collective. A search over `points`, or over a subset of them.
-  [[nodiscard]] std::unique_ptr<Search> make_search(const Points& searched) const;
+  /// Collective. Over `points`.
+  [[nodiscard]] Searcher make_searcher() const;
 
   Context& context;
   Metric metric;

@@ -60,11 +60,4 @@ class Search {
 [[nodiscard]] constexpr bool is_narrow(std::size_t columns, std::size_t centers) {
   return columns <= 5 || (columns <= 24 && columns * centers <= 1600);
 }
-
-/// Collective. The faster search for so many centers.
-[[nodiscard]] inline std::unique_ptr<Search> make_search(Context& context, const Points& points,
-                                                         const Frame& frame, std::size_t centers) {
-  return is_narrow(points.columns(), centers) ? make_narrow_search(context, points, frame, centers)
-                                              : make_wide_search(context, points, frame);
-}
 }  // namespace whorl::kmeans

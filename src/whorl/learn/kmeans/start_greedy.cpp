@@ -12,10 +12,12 @@ namespace whorl::kmeans {
 namespace {
 class GreedyStart {
  public:
-  GreedyStart(const Problem& problem, const Points& points, Search& search, const Random& random)
+  GreedyStart(const Problem& problem, const Points& points, Searcher& searcher,
+              const Random& random)
       : problem_(problem),
         points_(points),
-        search_(search),
+        searcher_(searcher),
+        search_(searcher.on_cpu()),
         random_(random),
         squares_(points.size(), 1, problem.memory()),
         nearer_(points.size(), problem.memory()),
@@ -59,7 +61,8 @@ class GreedyStart {
     const auto mine =
         centers_.view().slice(0, std::clamp(count_, held.begin, held.end) - held.begin);
     Nearest nearest(points_.size(), problem_.memory());
-    const Meetings meetings{problem_.context, points_, search_, {.phase = "resuming", .total = 1}};
+    const Meetings meetings{
+        problem_.context, points_, searcher_, {.phase = "resuming", .total = 1}};
     if (problem_.partitioned) {
       Matrix<double> share(mine);
       meetings.in_rotation(share, held.begin, nearest);
@@ -151,6 +154,7 @@ class GreedyStart {
 
   const Problem& problem_;
   const Points& points_;
+  Searcher& searcher_;
   Search& search_;
   Random random_;
   Buffer<double> squares_;  // To the nearest center so far.
@@ -161,8 +165,8 @@ class GreedyStart {
 };
 }  // namespace
 
-Matrix<double> start_greedily(const Problem& problem, const Points& points, Search& search,
+Matrix<double> start_greedily(const Problem& problem, const Points& points, Searcher& searcher,
                               const Random& random) {
-  return GreedyStart(problem, points, search, random).run();
+  return GreedyStart(problem, points, searcher, random).run();
 }
 }  // namespace whorl::kmeans

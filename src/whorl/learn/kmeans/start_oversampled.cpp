@@ -13,8 +13,8 @@ constexpr std::size_t rounds = 6;
 /// within a round in the order of the data.
 class Candidates {
  public:
-  Candidates(const Problem& problem, Search& search, const Random& random)
-      : problem_(problem), search_(search), random_(random) {
+  Candidates(const Problem& problem, Searcher& searcher, const Random& random)
+      : problem_(problem), searcher_(searcher), random_(random) {
     nearest_.squares = {problem.points.size(), 1, problem.memory()};
     const auto first = draw(1);
     nearest_ = {};
@@ -72,7 +72,7 @@ class Candidates {
     }
     const Meetings meetings{problem_.context,
                             problem_.points,
-                            search_,
+                            searcher_,
                             {"drawing candidates", "rounds", static_cast<double>(step_ - 1),
                              static_cast<double>(std::max(rounds + 1, step_))}};
     if (problem_.partitioned) {
@@ -86,7 +86,7 @@ class Candidates {
   }
 
   const Problem& problem_;
-  Search& search_;
+  Searcher& searcher_;
   Random random_;
   Nearest nearest_;
   std::map<std::size_t, std::size_t> labels_by_point_;
@@ -95,8 +95,9 @@ class Candidates {
 };
 }  // namespace
 
-Matrix<double> start_by_oversampling(const Problem& problem, Search& search, const Random& random) {
-  Candidates candidates(problem, search, random.fork(0));
+Matrix<double> start_by_oversampling(const Problem& problem, Searcher& searcher,
+                                     const Random& random) {
+  Candidates candidates(problem, searcher, random.fork(0));
   std::size_t round = 0;
   while (round < rounds && candidates.add_round()) ++round;
   // Where a few far points, or many equal ones, took most draws, more rounds are needed.
@@ -119,6 +120,8 @@ Matrix<double> start_by_oversampling(const Problem& problem, Search& search, con
   problem.threads().for_each(
       gathered.rows(), [&](std::size_t row, std::size_t) { subset.copy(row, gathered.row(row)); });
   if (gathered.rows() > 0) subset = {.matrix = gathered.view(), .weights = weights};
-  return start_greedily(problem, subset, *problem.make_search(subset), random.fork(1));
+  Searcher among_candidates(problem.context, subset, problem.frame, problem.clusters,
+                            /*uses_gpu=*/false);
+  return start_greedily(problem, subset, among_candidates, random.fork(1));
 }
 }  // namespace whorl::kmeans

@@ -1,0 +1,250 @@
+// usage: gpu_bench FOLDER [small]
+// Times the GPU's paths beside what the card can do at best, and leaves the k-means input in FOLDER
+// for kmeans_torch.py. `small` only shows that all this works.
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "support/timing.hpp"
+#include "whorl/core/cuda_status.hpp"
+#include "whorl/learn/kmeans/kmeans.hpp"
+#include "whorl/learn/kmeans/screen.cuh"
+#include "whorl/primitives/primitives.cuh"
+#include "whorl/primitives/primitives.hpp"
+
+namespace whorl::bench {
+struct Sizes {
+  std::size_t items = std::size_t{1} << 27;
+  std::size_t rows = 1'000'000;
+  std::size_t columns = 768;
+  std::size_t clusters = 1024;
+  int iterations = 20;
+  int runs = 3;
+  int peak_rounds = 20'000;
+};
+constexpr Sizes small{30'000, 3000, 64, 128, 2, 1, 2};
+
+/// Tensor cores with nothing to wait for.
+struct OnlyProducts {
+  static constexpr unsigned threads = 256;
+  static constexpr int chains = 8;
+  WHORL_DEVICE void operator()(simt::Place place) const {
+    const simt::Fragment ones{{word, word, word, word}};
+    float sums[chains][4] = {};
+    for (int chain = 0; chain < chains; ++chain) sums[chain][0] = static_cast<float>(chain);
+    for (int round = 0; round < rounds; ++round) {
+      WHORL_UNROLL
+      for (auto& chain : sums) simt::multiply_add(chain, ones, ones, 0);
+    }
+    float total = 0;
+    for (const auto& chain : sums) total += chain[0] + chain[1] + chain[2] + chain[3];
+    totals[place.block * threads + place.thread] = total;
+  }
+
+  int rounds;
+  float* totals;
+  std::uint32_t word = 0x3c003c00;
+};
+
+struct Scrambled {
+  WHORL_PORTABLE void operator()(std::size_t at) const { items[at] = scramble(at); }
+  std::uint64_t* items;
+};
+
+struct LowBits {
+  WHORL_PORTABLE std::uint64_t operator()(std::uint64_t item) const { return item & mask; }
+  std::uint64_t mask;
+};
+
+class Bench {
+ public:
+  Bench(const Sizes& sizes, Cluster& alone)
+      : sizes_(sizes), context_(alone, {.device = Device::cuda}), gpu_(*context_.gpu()) {}
+
+  void measure_ceilings() {
+    fmt::print("{}, {} CPU threads\n\nCeilings, as measured\n", gpu_.facts().name,
+               context_.threads().count());
+    const std::size_t bytes = 8 * sizes_.items;
+    const GpuBuffer<std::byte> from(gpu_, bytes);
+    const GpuBuffer<std::byte> to(gpu_, bytes);
+    void* pinned = nullptr;
+    detail::check_cuda(cudaHostAlloc(&pinned, bytes, cudaHostAllocDefault), "pinning memory");
+    bus_ = static_cast<double>(bytes) / seconds_of([&] {
+             detail::check_cuda(
+                 cudaMemcpyAsync(from.data(), pinned, bytes, cudaMemcpyHostToDevice, gpu_.stream()),
+                 "copying");
+           });
+    detail::check_cuda(cudaFreeHost(pinned), "freeing memory");
+    memory_ = 2 * static_cast<double>(bytes) /
+              seconds_of([&] { gpu_.copy(from.data(), to.data(), bytes); });
+
+    const auto blocks = 4 * static_cast<std::size_t>(gpu_.facts().multiprocessors);
+    const GpuBuffer<float> totals(gpu_, blocks * OnlyProducts::threads);
+    const double seconds = seconds_of(
+        [&] { simt::launch(gpu_, blocks, OnlyProducts{sizes_.peak_rounds, totals.data()}); });
+    flops_ = static_cast<double>(totals.size()) / simt::warp_lanes * sizes_.peak_rounds *
+             OnlyProducts::chains * (2 * 16 * 8 * 16) / seconds;
+    fmt::print("  {:<44}{:>9.1f} GB/s\n  {:<44}{:>9.1f} GB/s\n  {:<44}{:>9.1f} TFLOP/s\n",
+               "copy on the GPU, read and written", memory_ / 1e9, "copy from pinned memory",
+               bus_ / 1e9, "mma.sync on halves, from registers", flops_ / 1e12);
+  }
+
+  void time_primitives() {
+    fmt::print("\nPrimitives on {} items of 64 bits\n", sizes_.items);
+    const Threads& cpu = context_.threads();
+    const auto bytes = static_cast<double>(8 * sizes_.items);
+    std::vector<std::uint64_t> items(sizes_.items);
+    std::vector<std::uint64_t> expected(items.size());
+    primitives::for_each(cpu, items.size(), Scrambled{items.data()});
+    const GpuBuffer<std::uint64_t> in(gpu_, items.size());
+    const GpuBuffer<std::uint64_t> out(gpu_, items.size());
+    const auto upload = [&] { gpu_.upload(std::as_bytes(std::span(items)), in.data()); };
+    print("upload from ordinary memory", seconds_of(upload), bytes, bus_);
+
+    // Each job returns how many items it writes, and is checked against the CPU.
+    const auto time = [&](const std::string& name, const auto& job) {
+      const std::size_t written = job(cpu, items, expected);
+      print(name, seconds_of([&] { job(gpu_, in, out); }), bytes + 8 * static_cast<double>(written),
+            memory_);
+      const auto found = to_host(gpu_, out.first(written));
+      require(std::equal(found.begin(), found.end(), expected.begin()), name);
+    };
+    time("scan", [](auto& device, const auto& from, auto& to) {
+      primitives::exclusive_scan(device, from, to);
+      return to.size();
+    });
+    time("compact, keeping half", [](auto& device, const auto& from, auto& to) {
+      return primitives::compact(device, from, to, LowBits{1});
+    });
+    time("split into 256", [](auto& device, const auto& from, auto& to) {
+      return primitives::split(device, from, to, 256, LowBits{255}).back();
+    });
+    time("map, then sort", [](auto& device, const auto& from, auto& to) {
+      primitives::map(device, from, to, LowBits{~0ULL});
+      primitives::sort(device, to);
+      return to.size();
+    });
+    std::vector<std::size_t> offsets{0};
+    while (offsets.back() < items.size()) {
+      offsets.push_back(std::min(items.size(), offsets.back() + 1 + scramble(offsets.size()) % 32));
+    }
+    const auto offsets_on_gpu = to_gpu(gpu_, offsets);
+    time("map, then sort segments of 1 to 32", [&](auto& device, const auto& from, auto& to) {
+      primitives::map(device, from, to, LowBits{~0ULL});
+      using Offsets = std::span<const std::size_t>;
+      primitives::sort_segments(
+          device, to, from.data() == in.data() ? Offsets(offsets_on_gpu) : Offsets(offsets));
+      return to.size();
+    });
+  }
+
+  void time_screen(MatrixView<const float> points) {
+    using namespace kmeans::on_gpu;
+    const std::size_t rows = round_up(points.rows() / 4, Screen::block_rows);
+    const auto values = to_gpu(gpu_, points.slice(0, rows).values());
+    const auto origin = to_gpu(gpu_, std::vector<double>(sizes_.columns));
+    const GpuBuffer<simt::Fragment> fragments(
+        gpu_, rows * Halves::row_bytes(sizes_.columns) / sizeof(simt::Fragment));
+    const GpuBuffer<Gauge> gauges(gpu_, rows);
+    const Halves halves{fragments.data(), gauges.data(), Halves::strips_for(sizes_.columns)};
+    const Halve<float> halve{{values.data(), rows, sizes_.columns}, origin.data(), 1, halves};
+    print("halving a quarter of the points",
+          seconds_of([&] { primitives::for_each(gpu_, rows, halve); }),
+          6 * static_cast<double>(values.size()), memory_);
+    const GpuBuffer<Finding> cells(gpu_, rows * sizes_.clusters / Finding::group_size);
+    const Findings findings{cells.data(), rows, sizes_.clusters / Finding::group_size};
+    print_flops("their products with the centers",
+                seconds_of([&] { Screen::launch(gpu_, halves, halves, findings); }), rows);
+  }
+
+  /// From rows in ordinary memory to labels there, starting from the first rows.
+  void time_kmeans(MatrixView<const float> points, const std::filesystem::path& folder) {
+    const kmeans::Options options{.clusters = static_cast<std::int32_t>(sizes_.clusters),
+                                  .max_iterations = sizes_.iterations,
+                                  .tolerance = 0,
+                                  .initial_centers = points.slice(0, sizes_.clusters)};
+    kmeans::Result result;
+    const double seconds = seconds_of([&] { result = kmeans::fit(context_, points, options); });
+    const std::size_t searched = points.rows() * static_cast<std::size_t>(result.iterations + 1);
+    print_flops(fmt::format("the whole fit, {} iterations", result.iterations), seconds, searched);
+
+    Context on_cpu(context_.cluster());
+    const auto expected =
+        kmeans::predict(on_cpu, points, std::as_const(result.centers).view(), options.metric);
+    require(std::ranges::equal(result.labels, expected.labels), "k-means");
+    Context cramped(context_.cluster(),
+                    {.device = Device::cuda, .gpu_memory_bytes = points.values().size_bytes() / 2});
+    kmeans::Result streamed;
+    const double streaming =
+        best_seconds(1, [&] { streamed = kmeans::fit(cramped, points, options); });
+    print("the same with half the data as its budget", streaming,
+          static_cast<double>(cramped.gpu()->uploaded_bytes()), bus_);
+    require(std::ranges::equal(result.distances, streamed.distances), "streaming");
+
+    std::ofstream(folder / "points.float32", std::ios::binary)
+        .write(reinterpret_cast<const char*>(points.data()),
+               static_cast<std::streamsize>(points.values().size_bytes()));
+    std::ofstream(folder / "kmeans.json") << fmt::format(
+        R"({{"columns": {}, "clusters": {}, "iterations": {}, "seconds": {}, "inertia": {}}})",
+        sizes_.columns, sizes_.clusters, result.iterations, seconds, result.inertia);
+  }
+
+  /// 200 overlapping blobs, so that clusters are fought over for many iterations.
+  [[nodiscard]] Matrix<float> make_points() const {
+    fmt::print("\nk-means, {} x {}, k = {}\n", sizes_.rows, sizes_.columns, sizes_.clusters);
+    Matrix<float> points(sizes_.rows, sizes_.columns);
+    const auto uniform = [](std::uint64_t at) {
+      return static_cast<float>(scramble(at)) / 0x1p64F;
+    };
+    primitives::for_each(context_.threads(), points.rows(), [&](std::size_t row) {
+      for (std::size_t column = 0; column < sizes_.columns; ++column) {
+        points.row(row)[column] = uniform(~(scramble(row) % 200 * sizes_.columns + column)) -
+                                  2 * uniform(row * sizes_.columns + column);
+      }
+    });
+    return points;
+  }
+
+ private:
+  double seconds_of(const std::function<void()>& work) {
+    return best_seconds(sizes_.runs, [&] {
+      work();
+      gpu_.wait();
+    });
+  }
+
+  static void print(const std::string& name, double seconds, double bytes, double ceiling) {
+    fmt::print("  {:<44}{:>9.2f} ms{:>9.1f} GB/s   {:>4.0f}% of the ceiling\n", name, 1e3 * seconds,
+               bytes / seconds / 1e9, 100 * bytes / seconds / ceiling);
+  }
+
+  void print_flops(const std::string& name, double seconds, std::size_t rows) const {
+    const double rate = 2 * static_cast<double>(rows * sizes_.columns * sizes_.clusters) / seconds;
+    fmt::print("  {:<44}{:>9.2f} ms{:>9.1f} TFLOP/s{:>4.0f}% of the ceiling\n", name, 1e3 * seconds,
+               rate / 1e12, 100 * rate / flops_);
+  }
+
+  Sizes sizes_;
+  Context context_;
+  Gpu& gpu_;
+  double memory_ = 0;
+  double bus_ = 0;
+  double flops_ = 0;
+};
+}  // namespace whorl::bench
+
+int main(int argc, char** argv) try {
+  using namespace whorl::bench;
+  if (argc < 2) throw whorl::Error("usage: gpu_bench FOLDER [small]");
+  whorl::Cluster alone;
+  Bench bench(argc > 2 ? small : Sizes{}, alone);
+  bench.measure_ceilings();
+  bench.time_primitives();
+  const auto points = bench.make_points();
+  bench.time_screen(points.view());
+  bench.time_kmeans(points.view(), argv[1]);
+} catch (const whorl::Error& error) {
+  fmt::print(stderr, "gpu_bench: {}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,31 @@
+#pragma once
+#include <memory>
+
+#include "whorl/learn/kmeans/gpu_search.hpp"
+#include "whorl/learn/kmeans/search.hpp"
+
+namespace whorl::kmeans {
+/// The searches over some points: one on the GPU if there is to be one, and one on the CPU.
+class Searcher {
+ public:
+  /// What a fit holds for each point, at the least: a label, a distance and bounds.
+  static constexpr std::size_t bytes_per_point = 20;
+
+  /// Collective. See make_gpu_search().
+  Searcher(Context& context, const Points& points, const Frame& frame, std::size_t centers,
+           bool uses_gpu, const SumFormat* format = nullptr);
+
+  /// Or null.
+  [[nodiscard]] GpuSearch* on_gpu() const { return on_gpu_.get(); }
+  /// Collective. Beside a GPU it is made on first use.
+  [[nodiscard]] Search& on_cpu();
+
+ private:
+  Context& context_;
+  const Points& points_;
+  const Frame& frame_;
+  std::size_t centers_;
+  std::unique_ptr<GpuSearch> on_gpu_;
+  std::unique_ptr<Search> on_cpu_;
+};
+}  // namespace whorl::kmeans

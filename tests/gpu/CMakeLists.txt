@@ -1,0 +1,24 @@
+# A command's GPU tests go in one of these two lists. They run on hardware, and on the host.
+set(gpu_test_kernels primitives_test.cu screen_test.cu)
+add_library(gpu_test_drivers OBJECT device_test.cpp kmeans_test.cpp)
+target_link_libraries(gpu_test_drivers PUBLIC test_support)
+
+whorl_test(gpu_test SOURCES ${gpu_test_kernels} LIBRARIES gpu_test_drivers)
+set_tests_properties(gpu_test PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+
+add_executable(gpu_bench ${PROJECT_SOURCE_DIR}/bench/gpu.cu)
+target_include_directories(gpu_bench PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+target_link_libraries(gpu_bench PRIVATE whorl::engine fmt::fmt)
+# nvcc can't check fmt 9's strings while it compiles, and after trying, gets concepts wrong.
+target_compile_definitions(gpu_bench PRIVATE FMT_CONSTEVAL=)
+
+# The bundle's programs. They need no MPI library.
+add_library(without_mpi OBJECT ${PROJECT_SOURCE_DIR}/src/whorl/cluster/transport_none.cpp)
+target_link_libraries(without_mpi PRIVATE whorl::engine)
+foreach(program gpu_test gpu_bench)
+  set_target_properties(${program} PROPERTIES WHORL_WITHOUT mpi)
+  target_link_libraries(${program} PRIVATE without_mpi)
+endforeach()
+add_custom_target(gpu_bundle DEPENDS gpu_test gpu_bench)
+
+add_subdirectory(host)

@@ -1,0 +1,108 @@
+"""--device cuda from the command line and Python: played by the host, and on hardware if any."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
+
+pytestmark = pytest.mark.skipif(not (BIN / "host_gpu_whorl").exists(), reason="no CUDA code")
+FIT = ["kmeans", "data.npy", "-k", 20, "--tol", 0, "--max-iter", 6, "--summary", "s.json"]
+CUDA = ["--device", "cuda"]
+
+
+@pytest.fixture(params=["host_gpu_whorl", "whorl"])
+def program(request):
+    if "gpus     none" in run(request.param, "info").stdout:
+        pytest.skip("no GPU")
+    np.save("data.npy", blobs(1500, 10).astype(np.float32))
+    return request.param
+
+
+@pytest.mark.parametrize(("ranks", "budget"), [(1, []), (1, ["--gpu-memory", "200K"]), (3, [])])
+def test_fit_and_predict_have_the_cpus_bytes(program, ranks, budget):
+    expected = whorl(*FIT, "--model", "cpu.whorl").stdout
+    assert run(program, *FIT, *CUDA, *budget, "--model", "m.whorl", ranks=ranks).stdout == expected
+    assert Path("m.whorl").read_bytes() == Path("cpu.whorl").read_bytes()
+    summary = read_json("s.json")
+    assert summary["device"] == "cuda"
+    assert summary["gpu"] in run(program, "info").stdout
+    assert 0 < summary["peak_gpu_memory_bytes"] <= (200 << 10 if budget else 1 << 20)
+    predict = ["predict", "m.whorl", "data.npy", *CUDA, *budget, "--summary", "s.json"]
+    assert run(program, *predict, ranks=ranks).stdout == expected
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+def test_a_checkpoint_goes_from_device_to_device(program):
+    fit = [*FIT, "--restarts", 6]
+    expected = whorl(*fit).stdout
+    fit += ["--checkpoint", "saved", "--checkpoint-every", 0]
+    for saves, device in [(23, "cuda"), (50, "cpu"), (76, "cuda")]:
+        command = command_line(program, *fit, "--device", device)
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None and not any(
+                int(path.stem.split("-")[1]) >= saves for path in Path().glob("saved/check*.whorl")
+            ):
+                time.sleep(0.001)
+            process.kill()
+        assert process.returncode in {0, -signal.SIGKILL}
+    assert run(program, *fit, *CUDA).stdout == expected
+    assert read_json("s.json")["resumed_from"] > 0
+
+
+def test_a_budget_that_is_too_small_leaves_no_file(program):
+    done = run(program, *FIT, *CUDA, "--gpu-memory", "20K", "-o", "o.csv", status=1, ranks=2)
+    assert done.stderr.count("the GPU has no room") == 1
+    assert [path.name for path in Path().iterdir()] == ["data.npy"]
+
+
+@pytest.mark.release
+def test_python(program):
+    use_host_gpu = f"""
+import importlib.util
+spec = importlib.util.spec_from_file_location("whorl._core", "{BIN}/host_gpu_core.so")
+sys.modules["whorl._core"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["whorl._core"])
+"""
+    script = """
+import numpy as np, pytest, whorl
+expected = whorl.KMeans(9, max_iter=4).fit("data.npy")
+model = whorl.KMeans(9, max_iter=4, device="cuda", gpu_memory="200K").fit("data.npy")
+assert np.array_equal(model.cluster_centers_, expected.cluster_centers_)
+assert np.array_equal(model.predict("data.npy"), expected.labels_)
+model.gpu_memory = "20K"
+for method in [model.fit, model.predict]:
+    with pytest.raises(Exception, match="the GPU has no room"):
+        method("data.npy")
+"""
+    start = "import sys; sys.modules['sklearn'] = None\n" + (program != "whorl") * use_host_gpu
+    subprocess.run([sys.executable, "-c", start + script], check=True, timeout=120)
+
+
+def test_the_benchmark_checks_out_on_the_host():
+    assert "the whole fit, 2 iterations" in run("host_gpu_bench", ".", "small").stdout
+    assert read_json("kmeans.json")["columns"] * 3000 * 4 == Path("points.float32").stat().st_size
+
+
+@pytest.mark.release
+def test_the_bundle_starts_elsewhere_and_without_a_gpu_passes_nothing():
+    subprocess.run([ROOT / "scripts/gpu_bundle.sh", BIN.parent, "made"], check=True)
+    shutil.move("made", "another folder")
+    libraries = " ".join(path.name for path in Path("another folder/lib").iterdir())
+    assert "libtbb" in libraries
+    assert not any(name in libraries for name in ["arrow", "mpi", "cuda"])
+    environment = {"PATH": "/usr/bin:/bin", "CUDA_VISIBLE_DEVICES": "", "LOGS": "logs"}
+    done = subprocess.run(["another folder/run"], capture_output=True, text=True, env=environment)
+    assert done.returncode == 77
+    assert done.stdout.count("skipped: ") == done.stdout.count("NVIDIA driver") == 3
+
+
+def test_the_program_needs_no_cuda_library():
+    needed = subprocess.check_output(["readelf", "--dynamic", BIN / "whorl"], text=True)
+    assert "libtbb" in needed
+    assert "libcu" not in needed
