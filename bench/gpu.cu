@@ -1,10 +1,12 @@
 // usage: gpu_bench FOLDER [small]
 // Times the GPU's paths beside what the card can do at best, and leaves the k-means input in FOLDER
 // for kmeans_torch.py. `small` only shows that all this works.
-#include <fmt/format.h>
-
+//
+// It prints without fmt, whose version 9 nvcc can't compile as C++20.
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <iomanip>
 
 #include "support/timing.hpp"
 #include "whorl/core/cuda_status.hpp"
@@ -23,7 +25,7 @@ struct Sizes {
   int runs = 3;
   int peak_rounds = 20'000;
 };
-constexpr Sizes small{30'000, 3000, 64, 128, 2, 1, 2};
+constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2};
 
 /// Tensor cores with nothing to wait for.
 struct OnlyProducts {
@@ -63,8 +65,8 @@ class Bench {
       : sizes_(sizes), context_(alone, {.device = Device::cuda}), gpu_(*context_.gpu()) {}
 
   void measure_ceilings() {
-    fmt::print("{}, {} CPU threads\n\nCeilings, as measured\n", gpu_.facts().name,
-               context_.threads().count());
+    std::printf("%s, %zu CPU threads\n\nCeilings, as measured\n", gpu_.facts().name.c_str(),
+                context_.threads().count());
     const std::size_t bytes = 8 * sizes_.items;
     const GpuBuffer<std::byte> from(gpu_, bytes);
     const GpuBuffer<std::byte> to(gpu_, bytes);
@@ -85,13 +87,13 @@ class Bench {
         [&] { simt::launch(gpu_, blocks, OnlyProducts{sizes_.peak_rounds, totals.data()}); });
     flops_ = static_cast<double>(totals.size()) / simt::warp_lanes * sizes_.peak_rounds *
              OnlyProducts::chains * (2 * 16 * 8 * 16) / seconds;
-    fmt::print("  {:<44}{:>9.1f} GB/s\n  {:<44}{:>9.1f} GB/s\n  {:<44}{:>9.1f} TFLOP/s\n",
-               "copy on the GPU, read and written", memory_ / 1e9, "copy from pinned memory",
-               bus_ / 1e9, "mma.sync on halves, from registers", flops_ / 1e12);
+    std::printf("  %-44s%9.1f GB/s\n  %-44s%9.1f GB/s\n  %-44s%9.1f TFLOP/s\n",
+                "copy on the GPU, read and written", memory_ / 1e9, "copy from pinned memory",
+                bus_ / 1e9, "mma.sync on halves, from registers", flops_ / 1e12);
   }
 
   void time_primitives() {
-    fmt::print("\nPrimitives on {} items of 64 bits\n", sizes_.items);
+    std::printf("\nPrimitives on %zu items of 64 bits\n", sizes_.items);
     const Threads& cpu = context_.threads();
     const auto bytes = static_cast<double>(8 * sizes_.items);
     std::vector<std::uint64_t> items(sizes_.items);
@@ -167,7 +169,8 @@ class Bench {
     kmeans::Result result;
     const double seconds = seconds_of([&] { result = kmeans::fit(context_, points, options); });
     const std::size_t searched = points.rows() * static_cast<std::size_t>(result.iterations + 1);
-    print_flops(fmt::format("the whole fit, {} iterations", result.iterations), seconds, searched);
+    print_flops("the whole fit, " + std::to_string(result.iterations) + " iterations", seconds,
+                searched);
 
     Context on_cpu(context_.cluster());
     const auto expected =
@@ -185,14 +188,15 @@ class Bench {
     std::ofstream(folder / "points.float32", std::ios::binary)
         .write(reinterpret_cast<const char*>(points.data()),
                static_cast<std::streamsize>(points.values().size_bytes()));
-    std::ofstream(folder / "kmeans.json") << fmt::format(
-        R"({{"columns": {}, "clusters": {}, "iterations": {}, "seconds": {}, "inertia": {}}})",
-        sizes_.columns, sizes_.clusters, result.iterations, seconds, result.inertia);
+    std::ofstream(folder / "kmeans.json")
+        << std::setprecision(17) << R"({"columns": )" << sizes_.columns << R"(, "clusters": )"
+        << sizes_.clusters << R"(, "iterations": )" << result.iterations << R"(, "seconds": )"
+        << seconds << R"(, "inertia": )" << result.inertia << "}";
   }
 
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
   [[nodiscard]] Matrix<float> make_points() const {
-    fmt::print("\nk-means, {} x {}, k = {}\n", sizes_.rows, sizes_.columns, sizes_.clusters);
+    std::printf("\nk-means, %zu x %zu, k = %zu\n", sizes_.rows, sizes_.columns, sizes_.clusters);
     Matrix<float> points(sizes_.rows, sizes_.columns);
     const auto uniform = [](std::uint64_t at) {
       return static_cast<float>(scramble(at)) / 0x1p64F;
@@ -215,14 +219,14 @@ class Bench {
   }
 
   static void print(const std::string& name, double seconds, double bytes, double ceiling) {
-    fmt::print("  {:<44}{:>9.2f} ms{:>9.1f} GB/s   {:>4.0f}% of the ceiling\n", name, 1e3 * seconds,
-               bytes / seconds / 1e9, 100 * bytes / seconds / ceiling);
+    std::printf("  %-44s%9.2f ms%9.1f GB/s   %4.0f%% of the ceiling\n", name.c_str(), 1e3 * seconds,
+                bytes / seconds / 1e9, 100 * bytes / seconds / ceiling);
   }
 
   void print_flops(const std::string& name, double seconds, std::size_t rows) const {
     const double rate = 2 * static_cast<double>(rows * sizes_.columns * sizes_.clusters) / seconds;
-    fmt::print("  {:<44}{:>9.2f} ms{:>9.1f} TFLOP/s{:>4.0f}% of the ceiling\n", name, 1e3 * seconds,
-               rate / 1e12, 100 * rate / flops_);
+    std::printf("  %-44s%9.2f ms%9.1f TFLOP/s%4.0f%% of the ceiling\n", name.c_str(), 1e3 * seconds,
+                rate / 1e12, 100 * rate / flops_);
   }
 
   Sizes sizes_;
@@ -245,6 +249,6 @@ int main(int argc, char** argv) try {
   bench.time_screen(points.view());
   bench.time_kmeans(points.view(), argv[1]);
 } catch (const whorl::Error& error) {
-  fmt::print(stderr, "gpu_bench: {}\n", error.what());
+  std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;
 }

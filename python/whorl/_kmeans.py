@@ -30,8 +30,8 @@ class KMeans(Clusterer):
     """Exact k-means, with the same result as `whorl kmeans`.
 
     `X` may be an array, a table of pandas, Polars or Arrow, a `whorl.Table`, or a file's path.
-    Under mpirun each rank passes its own rows or file to `fit`, or all pass one path, and all get the
-    same centers. The other methods work on one rank alone.
+    Under mpirun each rank passes its own rows or file to `fit`, or all pass one path, and all get
+    the same centers. The other methods work on one rank alone.
 
     Parameters
     ----------

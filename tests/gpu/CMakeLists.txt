@@ -8,9 +8,7 @@ set_tests_properties(gpu_test PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \
 
 add_executable(gpu_bench ${PROJECT_SOURCE_DIR}/bench/gpu.cu)
 target_include_directories(gpu_bench PRIVATE ${PROJECT_SOURCE_DIR}/bench)
-target_link_libraries(gpu_bench PRIVATE whorl::engine fmt::fmt)
-# nvcc can't check fmt 9's strings while it compiles, and after trying, gets concepts wrong.
-target_compile_definitions(gpu_bench PRIVATE FMT_CONSTEVAL=)
+target_link_libraries(gpu_bench PRIVATE whorl::engine)
 
 # The bundle's programs. They need no MPI library.
 add_library(without_mpi OBJECT ${PROJECT_SOURCE_DIR}/src/whorl/cluster/transport_none.cpp)

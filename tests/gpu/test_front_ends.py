@@ -86,7 +86,7 @@ for method in [model.fit, model.predict]:
 
 def test_the_benchmark_checks_out_on_the_host():
     assert "the whole fit, 2 iterations" in run("host_gpu_bench", ".", "small").stdout
-    assert read_json("kmeans.json")["columns"] * 3000 * 4 == Path("points.float32").stat().st_size
+    assert read_json("kmeans.json")["columns"] * 4000 * 4 == Path("points.float32").stat().st_size
 
 
 @pytest.mark.release
