@@ -151,8 +151,7 @@ class Bench {
     const GpuBuffer<Gauge> gauges(gpu_, rows);
     const Halves halves{fragments.data(), gauges.data(), Halves::strips_for(sizes_.columns)};
     const Halve<float> halve{{values.data(), rows, sizes_.columns}, origin.data(), 1, halves};
-    print("halving a quarter of the points",
-          seconds_of([&] { primitives::for_each(gpu_, rows, halve); }),
+    print("halving a quarter of the points", seconds_of([&] { halve.launch(gpu_, rows); }),
           6 * static_cast<double>(values.size()), memory_);
     const GpuBuffer<Finding> cells(gpu_, rows * sizes_.clusters / Finding::group_size);
     const Findings findings{cells.data(), rows, sizes_.clusters / Finding::group_size};
@@ -162,10 +161,7 @@ class Bench {
 
   /// From rows in ordinary memory to labels there, starting from the first rows.
   void time_kmeans(MatrixView<const float> points, const std::filesystem::path& folder) {
-    const kmeans::Options options{.clusters = static_cast<std::int32_t>(sizes_.clusters),
-                                  .max_iterations = sizes_.iterations,
-                                  .tolerance = 0,
-                                  .initial_centers = points.slice(0, sizes_.clusters)};
+    const kmeans::Options options = options_for(points.slice(0, sizes_.clusters));
     kmeans::Result result;
     const double seconds = seconds_of([&] { result = kmeans::fit(context_, points, options); });
     const std::size_t searched = points.rows() * static_cast<std::size_t>(result.iterations + 1);
@@ -194,6 +190,24 @@ class Bench {
         << seconds << R"(, "inertia": )" << result.inertia << "}";
   }
 
+  /// Halves can't tell apart the centers of one town, so much is left to double precision.
+  void time_towns() {
+    Matrix<double> places(sizes_.rows, 2);
+    for (std::size_t at = 0; at < places.values().size(); ++at) {
+      places.values()[at] =
+          static_cast<double>(scramble(at % 20) % 90) + static_cast<double>(scramble(~at)) / 0x1p66;
+    }
+    const kmeans::Options options = options_for(places.view().slice(0, sizes_.clusters));
+    Context on_cpu(context_.cluster());
+    kmeans::Result found;
+    kmeans::Result expected;
+    const double own = seconds_of([&] { found = kmeans::fit(context_, places.view(), options); });
+    const double cpu = seconds_of([&] { expected = kmeans::fit(on_cpu, places.view(), options); });
+    require(std::ranges::equal(found.distances, expected.distances), "k-means of towns");
+    std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n",
+                "as many rows of 2 columns, in ten towns", 1e3 * own, 1e3 * cpu);
+  }
+
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
   [[nodiscard]] Matrix<float> make_points() const {
     std::printf("\nk-means, %zu x %zu, k = %zu\n", sizes_.rows, sizes_.columns, sizes_.clusters);
@@ -211,6 +225,13 @@ class Bench {
   }
 
  private:
+  [[nodiscard]] kmeans::Options options_for(RealMatrixView start) const {
+    return {.clusters = static_cast<std::int32_t>(start.rows()),
+            .max_iterations = sizes_.iterations,
+            .tolerance = 0,
+            .initial_centers = start};
+  }
+
   double seconds_of(const std::function<void()>& work) {
     return best_seconds(sizes_.runs, [&] {
       work();
@@ -247,6 +268,7 @@ int main(int argc, char** argv) try {
   bench.time_primitives();
   const auto points = bench.make_points();
   bench.time_screen(points.view());
+  bench.time_towns();
   bench.time_kmeans(points.view(), argv[1]);
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());

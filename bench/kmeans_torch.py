@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 
 BATCH_ROWS = 131_072
+GOAL = 3
 
 
 def nearest(points: torch.Tensor, centers: torch.Tensor) -> torch.Tensor:
@@ -31,7 +32,8 @@ def fit(
         sizes = torch.bincount(labels, minlength=clusters).unsqueeze(1)
         centers = torch.where(sizes > 0, sums / sizes, centers)
     labels = nearest(points, centers)
-    squares = (points - centers[labels]).square().sum(dim=1)
+    batches = zip(points.split(BATCH_ROWS), labels.split(BATCH_ROWS), strict=True)
+    squares = torch.cat([(x - centers[own]).square().sum(dim=1) for x, own in batches])
     return labels.cpu(), float(squares.double().sum())
 
 
@@ -53,6 +55,9 @@ def main(folder: str, device: str = "cuda") -> int:
             f"  {'PyTorch in ' + name:<44}{1e3 * min(times):>9.2f} ms"
             f"{min(times) / whorl['seconds']:>9.2f} x Whorl's time, inertia {gap:+.1e}"
         )
+        if precision == "highest":
+            verdict = "met" if min(times) >= GOAL * whorl["seconds"] else "NOT met"
+            print(f"  the goal of {GOAL} x is {verdict}")
     return 0 if agrees else 1
 
 

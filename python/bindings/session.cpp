@@ -23,8 +23,8 @@ Cluster& world() {
   return *joined;
 }
 
-std::size_t budget_of(const std::string& size) {
-  return size.empty() ? 0 : parse_memory_size(size);
+std::size_t budget_of(const std::string& size, std::string_view option) {
+  return size.empty() ? 0 : parse_memory_size(size, option);
 }
 }  // namespace
 
@@ -35,12 +35,12 @@ Session::Session(std::size_t threads, const std::string& memory, const std::stri
   Cluster& cluster = distributed ? world() : alone_;
   const nb::gil_scoped_release released;
   context_.emplace(cluster, Resources{.threads = threads,
-                                      .memory_bytes = budget_of(memory),
+                                      .memory_bytes = budget_of(memory, "memory"),
                                       .observer = this,
                                       .checkpoint = {checkpoint, checkpoint_every},
                                       .wants_stop = [this] { return has_python_raised(); },
                                       .device = device_named(device),
-                                      .gpu_memory_bytes = budget_of(gpu_memory)});
+                                      .gpu_memory_bytes = budget_of(gpu_memory, "gpu_memory")});
 }
 
 void Session::run(const std::function<void(Context&)>& work) {

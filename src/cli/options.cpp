@@ -66,7 +66,9 @@ void require_a_command(const CLI::App& app, const std::vector<Command>& commands
 
 void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
               const std::string& help) {
-  const auto parse = [&bytes](const std::string& size) { bytes = parse_memory_size(size); };
+  const auto parse = [&bytes, name](const std::string& size) {
+    bytes = parse_memory_size(size, name);
+  };
   command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
 }
 }  // namespace

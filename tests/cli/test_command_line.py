@@ -37,6 +37,7 @@ def test_version_info_and_help():
         (["-k", "2", "--tol", "nan"], "--tol takes a number"),
         (["-k", "2", "--seed", "-1"], "--seed takes"),
         (["-k", "2", "--memory", "lots"], "--memory takes a size"),
+        (["-k", "2", "--gpu-memory", "0"], "--gpu-memory takes a size"),
         (["-k", "2", "--shuffle"], "--shuffle"),
         (["-k", "2", "-o", "result.xlsx"], "which format"),
         (["-k", "2", "-o", "data.csv"], "is the input"),

@@ -35,7 +35,7 @@ TEST_F(GpuDevice, TheBudgetIsKept) {
   {
     const GpuBuffer<double> most(gpu, 100'000);
     EXPECT_THAT([&] { return GpuBuffer<double>(gpu, 40'000); },
-                fails_with<Error>("0.31 MiB, and 0.24 MiB are left of its memory budget of 1.00"));
+                fails_with<Error>("0.31 MiB, and 0.23 MiB are left of its memory budget of 1.00"));
     EXPECT_THROW(GpuBuffer<double>(gpu, (std::size_t{1} << 61) + 1), Error);
   }
   EXPECT_EQ(gpu.free_bytes(), 1 << 20);

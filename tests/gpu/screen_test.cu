@@ -2,8 +2,8 @@
 // bounds assume of its rounding.
 #include "gpu/on_gpu.hpp"
 #include "learn/samples.hpp"
+#include "whorl/core/gpu_buffer.hpp"
 #include "whorl/learn/kmeans/screen.cuh"
-#include "whorl/primitives/primitives.cuh"
 
 namespace whorl::test {
 namespace {
@@ -20,9 +20,8 @@ std::vector<Finding> screen(Gpu& gpu, const Matrix<double>& all) {
       gpu, all.rows() * Halves::row_bytes(all.columns()) / sizeof(simt::Fragment));
   const GpuBuffer<Gauge> gauges(gpu, all.rows());
   const Halves points{fragments.data(), gauges.data(), Halves::strips_for(all.columns())};
-  primitives::for_each(
-      gpu, all.rows(),
-      Halve<double>{{values.data(), all.rows(), all.columns()}, origin.data(), 1, points});
+  Halve<double>{{values.data(), all.rows(), all.columns()}, origin.data(), 1, points}.launch(
+      gpu, all.rows());
   const GpuBuffer<Finding> cells(gpu, 2 * rows);
   Screen::launch(gpu, points, {points.panel(2), gauges.data() + rows, points.strips},
                  {cells.data(), rows, 2});

@@ -39,6 +39,16 @@ TEST(CpuPrimitives, FloatSumsDoNotDependOnThreads) {
   EXPECT_TRUE(sums_on(1) == sums_on(5));
 }
 
+TEST(CpuPrimitives, PlainFunctionsWillDo) {
+  const Threads threads(1);
+  std::vector<int> numbers{-3, 0, 2};
+  std::vector<int> kept(3);
+  int (&absolute)(int) = std::abs;
+  primitives::map(threads, numbers, numbers, absolute);
+  EXPECT_EQ(primitives::compact(threads, numbers, kept, absolute), 2);
+  EXPECT_THAT(kept, testing::ElementsAre(3, 2, 0));
+}
+
 TEST(CpuPrimitives, AnExceptionLeavesNoTileWaiting) {
   std::vector<std::uint32_t> items(1'000'000);
   std::vector<std::uint32_t> kept(items.size());

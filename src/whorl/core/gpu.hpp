@@ -26,6 +26,7 @@ struct GpuFacts {
   int capability = 0;  ///< 86 for 8.6.
   std::size_t memory_bytes = 0;
   int multiprocessors = 0;
+  bool is_current = false;  ///< For this thread, as PyTorch and the like may have set it.
 };
 
 struct GpuSurvey {
@@ -50,6 +51,9 @@ class Gpu {
   [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
   [[nodiscard]] std::size_t uploaded_bytes() const { return uploaded_bytes_; }
 
+  /// Lowers the budget to an equal share of nine tenths of the card's free memory. Opening takes
+  /// some, so all `sharers` should have opened the card, and none have allocated yet.
+  void take_share(std::size_t sharers);
   /// Throws Error unless `bytes` are free. They are needed for `what`.
   void require_room(std::size_t bytes, std::string_view what) const;
   /// For GpuBuffer.
@@ -74,6 +78,7 @@ class Gpu {
       : facts_(std::move(facts)), budget_bytes_(budget_bytes) {}
 
  private:
+  [[nodiscard]] virtual std::size_t free_on_card() const = 0;
   virtual void* take_from_pool(std::size_t bytes) = 0;
   virtual void return_to_pool(void* address) noexcept = 0;
   virtual void send(std::span<const std::byte> from, void* to) = 0;
@@ -85,9 +90,7 @@ class Gpu {
   std::size_t uploaded_bytes_ = 0;
 };
 
-/// The budget is this one's share, among `sharers`, of nine tenths of the free memory, or
-/// `most_bytes` if that is less and not 0. `threads` fill the pinned buffers.
-[[nodiscard]] std::unique_ptr<Gpu> open_gpu(const GpuFacts& facts, std::size_t sharers,
-                                            std::size_t most_bytes,
+/// Makes the card this thread's current one. `threads` fill the pinned buffers.
+[[nodiscard]] std::unique_ptr<Gpu> open_gpu(const GpuFacts& facts, std::size_t budget_bytes,
                                             const std::shared_ptr<const Threads>& threads);
 }  // namespace whorl

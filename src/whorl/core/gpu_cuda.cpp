@@ -39,7 +39,7 @@ Event make_event() {
 
 Pool make_pool(int ordinal) {
   const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
-                                    .location = {cudaMemLocationTypeDevice, {ordinal}}};
+                                    .location = {cudaMemLocationTypeDevice, ordinal}};
   cudaMemPool_t handle = nullptr;
   check_cuda(cudaMemPoolCreate(&handle, &properties), "making a memory pool");
   Pool pool(handle);
@@ -131,6 +131,13 @@ class CudaGpu final : public Gpu {
   [[nodiscard]] CUstream_st* stream() const override { return main_.get(); }
 
  private:
+  [[nodiscard]] std::size_t free_on_card() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "measuring its memory");
+    return free;
+  }
+
   void* take_from_pool(std::size_t bytes) override {
     void* address = nullptr;
     check_cuda(cudaMallocFromPoolAsync(&address, bytes, pool_.get(), main_.get()),
@@ -196,6 +203,8 @@ GpuSurvey survey_gpus() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status != cudaSuccess || count == 0) return {.why_none = why_no_device(status)};
+  int current = 0;
+  check_cuda(cudaGetDevice(&current), "describing itself");
   GpuSurvey survey;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cudaDeviceProp card{};
@@ -208,20 +217,16 @@ GpuSurvey survey_gpus() {
       survey.why_none = fmt::format("the {} offers no memory pools", card.name);
     } else {
       survey.usable.push_back({ordinal, card.name, std::string(card.uuid.bytes, sizeof card.uuid),
-                               capability, card.totalGlobalMem, card.multiProcessorCount});
+                               capability, card.totalGlobalMem, card.multiProcessorCount,
+                               ordinal == current});
     }
   }
   return survey;
 }
 
-std::unique_ptr<Gpu> open_gpu(const GpuFacts& facts, std::size_t sharers, std::size_t most_bytes,
+std::unique_ptr<Gpu> open_gpu(const GpuFacts& facts, std::size_t budget_bytes,
                               const std::shared_ptr<const Threads>& threads) {
   check_cuda(cudaSetDevice(facts.ordinal), "starting");
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check_cuda(cudaMemGetInfo(&free, &total), "measuring its memory");
-  const std::size_t share = free / 10 * 9 / sharers;
-  return std::make_unique<CudaGpu>(facts, most_bytes > 0 ? std::min(share, most_bytes) : share,
-                                   threads);
+  return std::make_unique<CudaGpu>(facts, budget_bytes, threads);
 }
 }  // namespace whorl

@@ -208,7 +208,7 @@ void Memory::for_runs(std::size_t items, const std::function<void(Range)>& body)
   }
 }
 
-std::size_t parse_memory_size(std::string_view text) {
+std::size_t parse_memory_size(std::string_view text, std::string_view option) {
   double amount = 0;
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), amount);
   std::string unit;
@@ -224,7 +224,7 @@ std::size_t parse_memory_size(std::string_view text) {
     amount *= 1024;
   }
   throw UsageError(
-      fmt::format("--memory takes a size with its unit, such as 500M or 2G, not '{}'", text));
+      fmt::format("{} takes a size with its unit, such as 500M or 2G, not '{}'", option, text));
 }
 
 namespace detail {

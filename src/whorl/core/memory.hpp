@@ -45,8 +45,9 @@ class Memory {
   std::shared_ptr<detail::Ledger> ledger_;
 };
 
-/// Such as 500M or 2GiB, in powers of 1,024. Throws UsageError.
-[[nodiscard]] std::size_t parse_memory_size(std::string_view text);
+/// Such as 500M or 2GiB, in powers of 1,024. Throws a UsageError that names the `option`.
+[[nodiscard]] std::size_t parse_memory_size(std::string_view text,
+                                            std::string_view option = "--memory");
 
 namespace detail {
 /// The bytes of a Buffer: from the heap if they are few, or else mapped.

@@ -97,11 +97,19 @@ class Reading {
     const std::size_t first = cluster_.place(expected_rows_).first;
     std::size_t taken = 0;
     std::size_t dropped = 0;
+    // A GPU needs many rows at once to be worth sending it the model.
+    const std::size_t least_values =
+        context_.gpu() == nullptr
+            ? 0
+            : std::min<std::size_t>(1 << 25, context_.memory().budget_bytes() / 64);
     cluster_.together([&] {
       for (bool goes_on = true; goes_on && !context_.is_asked_to_stop();) {
         NumericTable table{.names = names_, .named = source_->schema().named};
         RowCollector rows(names_.size(), 0, context_.memory());
-        goes_on = add_batches(rows, 8);
+        do {
+          goes_on = add_batches(rows, 8);
+        } while (goes_on && rows.rows() * names_.size() < least_values &&
+                 !context_.is_asked_to_stop());
         rows.move_into(table);
         if (rows.rows() > 0 && !take(table, first + taken + dropped)) goes_on = false;
         taken += rows.rows();
@@ -210,8 +218,11 @@ void read_in(Context& context, Cluster& readers, const std::string& path, Reques
   };
   try {
     std::optional<InputFile> file;
-    readers.together([&] { file.emplace(path, [&] { return context.is_asked_to_stop(); }); });
-    const std::string mark = fmt::format("{} {}", file->size(), file->signature());
+    std::string mark;
+    readers.together([&] {
+      const InputFile& opened = file.emplace(path, [&] { return context.is_asked_to_stop(); });
+      mark = fmt::format("{} {}", opened.size(), opened.signature());
+    });
     if (std::ranges::count(readers.allgather(mark), mark) != static_cast<int>(readers.size())) {
       throw InputError("the ranks find different files under this name, but must share one");
     }

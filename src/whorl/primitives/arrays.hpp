@@ -25,6 +25,10 @@ concept Word = (sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T);
 template <class T>
 concept SortKey = std::is_arithmetic_v<T> && Word<T>;
 
+/// Such as a lambda. A plain function's address means nothing to a GPU.
+template <class T>
+concept FunctionObject = std::is_class_v<T>;
+
 constexpr std::size_t max_buckets = std::size_t{1} << 16;
 
 struct Plus {

@@ -15,11 +15,11 @@ class BucketWriter {
  public:
   /// `starts` are where each bucket's items go in `out`.
   BucketWriter(T* out, std::span<const std::size_t> starts) : lines_(starts.size() * line_items) {
-    for (std::size_t bucket = 0; bucket < starts.size(); ++bucket) {
+    for (const std::size_t start : starts) {
       // Lines end where the output's do, so the first is partly another bucket's.
-      const auto lead = reinterpret_cast<std::uintptr_t>(out + starts[bucket]) % 64 / sizeof(T);
+      const auto lead = reinterpret_cast<std::uintptr_t>(out + start) % 64 / sizeof(T);
       counts_.push_back(static_cast<std::uint32_t>(lead));
-      pending_.push_back({lead, out + starts[bucket]});
+      pending_.push_back({lead, out + start});
     }
   }
 

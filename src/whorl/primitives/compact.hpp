@@ -102,7 +102,7 @@ std::size_t compact(const Threads& threads, const In& in, Out&& out, const Keep&
   const auto choose = [items = std::data(in), &keep, kernels = detail::kernels_in_use()](
                           std::size_t first, std::size_t length, T* kept) {
     const std::span<const T> run(items + first, length);
-    const Keep own = keep;  // The compiler then knows that no store changes what it captured.
+    const auto own = keep;  // The compiler then knows that no store changes what it captured.
     if constexpr (Word<T> && sizeof(T) == 4) {
       using Bits = detail::BitsOf<T>;
       std::array<std::uint8_t, detail::compact_run<T>> marks;
@@ -111,7 +111,7 @@ std::size_t compact(const Threads& threads, const In& in, Out&& out, const Keep&
           detail::as_bits(run), marks.data(), 1, reinterpret_cast<Bits*>(kept));
     } else {
       std::size_t count = 0;
-      detail::in_stages<8>(
+      detail::in_stages<4>(
           {0, length},
           [&](std::size_t at) {
             if (at % 8 == 0) detail::prefetch_after(&run[at]);

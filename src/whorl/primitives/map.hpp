@@ -11,13 +11,13 @@ namespace whorl::primitives {
 template <class Body>
 void for_each(const Threads& threads, std::size_t count, const Body& body) {
   threads.for_ranges(count, detail::tile_items<double>, [&](Range tile, std::size_t) {
-    const Body own = body;  // The compiler then knows that no store changes what it captured.
+    const auto own = body;  // The compiler then knows that no store changes what it captured.
     for (std::size_t index = tile.begin; index < tile.end; ++index) own(index);
   });
 }
 
 /// Defined in primitives.cuh.
-template <class Body>
+template <FunctionObject Body>
 void for_each(Gpu& gpu, std::size_t count, const Body& body);
 
 namespace detail {
@@ -44,9 +44,12 @@ struct Permute {
 /// out[i] = function(in[i]). The two may be the same array.
 template <class Device, Array In, Array Out, class Function>
 void map(Device& device, const In& in, Out&& out, const Function& function) {
+  static_assert(FunctionObject<Function> || !std::is_same_v<Device, Gpu>,
+                "a GPU can't call a function through the host's pointer");
   detail::require_room(std::size(out), std::size(in));
-  primitives::for_each(device, std::size(in),
-                       detail::Map<ItemOf<In>, ItemOf<Out>, Function>{in, out, function});
+  primitives::for_each(
+      device, std::size(in),
+      detail::Map<ItemOf<In>, ItemOf<Out>, std::decay_t<Function>>{in, out, function});
 }
 
 /// out[i] = in[indices[i]]. Each index must lie within `in`.

@@ -71,12 +71,12 @@ std::vector<std::size_t> order_by_bucket(Gpu& gpu, std::span<std::uint64_t> orde
 }
 }  // namespace detail
 
-template <class Body>
+template <FunctionObject Body>
 void for_each(Gpu& gpu, std::size_t count, const Body& body) {
   simt::launch_each(gpu, count, body);
 }
 
-template <Array In, class Combine = Plus>
+template <Array In, FunctionObject Combine = Plus>
 [[nodiscard]] ItemOf<In> reduce(Gpu& gpu, const In& in, ItemOf<In> start = {},
                                 const Combine& combine = {}) {
   return simt::with_thrust(gpu, [&](const auto& policy) {
@@ -84,7 +84,7 @@ template <Array In, class Combine = Plus>
   });
 }
 
-template <Array Keys, Array Values, Array RunKeys, Array RunValues, class Combine = Plus>
+template <Array Keys, Array Values, Array RunKeys, Array RunValues, FunctionObject Combine = Plus>
 std::size_t reduce_by_key(Gpu& gpu, const Keys& keys, const Values& values, RunKeys&& run_keys,
                           RunValues&& run_values, const Combine& combine = {}) {
   detail::require_room(std::min({std::size(values), std::size(run_keys), std::size(run_values)}),
@@ -97,7 +97,7 @@ std::size_t reduce_by_key(Gpu& gpu, const Keys& keys, const Values& values, RunK
   });
 }
 
-template <Array In, Array Out, class Combine = Plus>
+template <Array In, Array Out, FunctionObject Combine = Plus>
 ItemOf<In> exclusive_scan(Gpu& gpu, const In& in, Out&& out, ItemOf<In> start = {},
                           const Combine& combine = {}) {
   using T = ItemOf<In>;
@@ -112,7 +112,7 @@ ItemOf<In> exclusive_scan(Gpu& gpu, const In& in, Out&& out, ItemOf<In> start = 
   return combine(detail::last_of<T>(gpu, {std::data(out), count}), last);
 }
 
-template <Array In, Array Out, class Combine = Plus>
+template <Array In, Array Out, FunctionObject Combine = Plus>
 ItemOf<In> inclusive_scan(Gpu& gpu, const In& in, Out&& out, ItemOf<In> start = {},
                           const Combine& combine = {}) {
   const std::size_t count = std::size(in);
@@ -125,7 +125,7 @@ ItemOf<In> inclusive_scan(Gpu& gpu, const In& in, Out&& out, ItemOf<In> start = 
   return detail::last_of<ItemOf<In>>(gpu, {std::data(out), count});
 }
 
-template <Array In, Array Out, class Keep>
+template <Array In, Array Out, FunctionObject Keep>
 std::size_t compact(Gpu& gpu, const In& in, Out&& out, const Keep& keep) {
   detail::require_room(std::size(out), std::size(in));
   return simt::with_thrust(gpu, [&](const auto& policy) {
@@ -135,7 +135,7 @@ std::size_t compact(Gpu& gpu, const In& in, Out&& out, const Keep& keep) {
   });
 }
 
-template <Array Out, class Keep>
+template <Array Out, FunctionObject Keep>
 std::size_t compact_indices(Gpu& gpu, std::size_t count, Out&& out, const Keep& keep) {
   detail::require_room(std::size(out), count);
   using Counter = thrust::counting_iterator<std::size_t>;
@@ -145,7 +145,7 @@ std::size_t compact_indices(Gpu& gpu, std::size_t count, Out&& out, const Keep& 
   });
 }
 
-template <Array In, Array Out, class BucketOf>
+template <Array In, Array Out, FunctionObject BucketOf>
 std::vector<std::size_t> split(Gpu& gpu, const In& in, Out&& out, std::size_t buckets,
                                const BucketOf& bucket_of) {
   const std::size_t count = std::size(in);

@@ -6,7 +6,7 @@
 namespace whorl::primitives::detail {
 void for_chained_tiles(const Threads& threads, std::size_t items, std::size_t tile,
                        const std::function<void(Range, std::size_t, const InTurn&)>& body) {
-  struct Abandoned {};
+  struct Abandoned : std::exception {};
   std::atomic<std::size_t> done = 0;
   std::atomic<bool> has_failed = false;
   // Tasks start in order, so the one that a tile waits for is running, and waits are short.

@@ -46,7 +46,7 @@ auto vectorised(const Work& work) {
 
 /// Asks for a line some way ahead, as the processor's own guesses stop at each page's end.
 inline void prefetch_after(const void* place) {
-  __builtin_prefetch(static_cast<const char*>(place) + 3072);
+  __builtin_prefetch(static_cast<const char*>(place) + 6144, /*for writing*/ 0, /*level two*/ 2);
 }
 
 /// Calls take(run), vectorised, for runs of at most `length` items. With one stream, in order.
@@ -65,19 +65,24 @@ void for_runs(std::span<const T> items, const Take& take) {
   }
 }
 
-/// Calls last(middle(first(index))) for each index. A few go through each stage together, since
-/// many machines, to be safe from Spectre, hold every load until all earlier stores know their
+/// Calls last(middle(first(index))) for each index. A few go through each stage together, and the
+/// first stage runs ahead, since some machines hold every load until all earlier stores know their
 /// places.
 template <std::size_t group, class First, class Middle, class Last>
 [[gnu::always_inline]] inline void in_stages(Range indices, const First& first,
                                              const Middle& middle, const Last& last) {
   const std::size_t rest = indices.end - indices.size() % group;
   [&]<std::size_t... member>(std::index_sequence<member...>) __attribute__((always_inline)) {
-    for (std::size_t index = indices.begin; index < rest; index += group) {
-      const std::array loaded{first(index + member)...};
+    if (rest == indices.begin) return;
+    const auto finish = [&](const auto& loaded) {
       const std::array placed{middle(loaded[member])...};
       (last(placed[member]), ...);
+    };
+    std::array loaded{first(indices.begin + member)...};
+    for (std::size_t index = indices.begin + group; index < rest; index += group) {
+      finish(std::exchange(loaded, {first(index + member)...}));
     }
+    finish(loaded);
   }(std::make_index_sequence<group>{});
   for (std::size_t index = rest; index < indices.end; ++index) last(middle(first(index)));
 }
@@ -92,7 +97,7 @@ void for_chained_tiles(const Threads& threads, std::size_t items, std::size_t ti
 
 /// With `streams`, it writes past the caches, which other threads may not see until
 /// fence_streams().
-void copy_bytes(std::span<const std::byte> from, void* to, bool streams);
+void copy_bytes(std::span<const std::byte> from, void* target, bool streams);
 /// The same for whole cache lines.
 void stream_lines(const void* from, void* to, std::size_t bytes);
 void fence_streams();

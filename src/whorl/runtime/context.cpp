@@ -18,7 +18,8 @@ Observer& nobody() {
   return observer;
 }
 
-/// Collective. A host's ranks take the GPUs that they can see in turn.
+/// Collective. A host's ranks take the GPUs that they can see in turn. A lone one keeps to its
+/// current GPU.
 std::unique_ptr<Gpu> take_gpu(Cluster& cluster, const Resources& resources,
                               const std::shared_ptr<const Threads>& threads) {
   const bool wants_one = resources.device == Device::cuda;
@@ -28,18 +29,20 @@ std::unique_ptr<Gpu> take_gpu(Cluster& cluster, const Resources& resources,
   }
   const auto hosts = cluster.allgather(cluster.host());
   const auto turn = std::ranges::count(std::span(hosts).first(cluster.rank()), cluster.host());
-  GpuFacts facts;
-  cluster.together([&] {
-    if (!wants_one) throw UsageError("the device must be the same on all ranks");
-    const GpuSurvey survey = survey_gpus();
-    if (survey.usable.empty()) throw Error("can't use the device cuda: " + survey.why_none);
-    facts = survey.usable[static_cast<std::size_t>(turn) % survey.usable.size()];
-  });
-  const auto sharers = std::ranges::count(cluster.allgather(facts.uuid), facts.uuid);
+  const bool is_alone = std::ranges::count(hosts, cluster.host()) == 1;
   std::unique_ptr<Gpu> gpu;
   cluster.together([&] {
-    gpu = open_gpu(facts, static_cast<std::size_t>(sharers), resources.gpu_memory_bytes, threads);
+    if (!wants_one) throw UsageError("the device must be the same on all ranks");
+    const auto [usable, why_none] = survey_gpus();
+    if (usable.empty()) throw Error("can't use the device cuda: " + why_none);
+    const auto current = std::ranges::find_if(usable, &GpuFacts::is_current);
+    gpu = open_gpu(is_alone && current != usable.end()
+                       ? *current
+                       : usable[static_cast<std::size_t>(turn) % usable.size()],
+                   resources.gpu_memory_bytes > 0 ? resources.gpu_memory_bytes : SIZE_MAX, threads);
   });
+  const auto sharers = std::ranges::count(cluster.allgather(gpu->facts().uuid), gpu->facts().uuid);
+  cluster.together([&] { gpu->take_share(static_cast<std::size_t>(sharers)); });
   return gpu;
 }
 }  // namespace

@@ -11,6 +11,7 @@ namespace whorl::host_gpu {
 struct Machine {
   int driver_version = 13000;
   std::vector<int> capabilities{80, 90};  ///< One for each card.
+  int current = 0;
   std::size_t free_bytes = std::size_t{1} << 30;
   /// If not 0, the CUDA call of this number fails, counting from 1 those whose status can be
   /// heeded.

@@ -31,6 +31,11 @@ TEST_F(HostGpu, AnOldCardIsPassedOver) {
   EXPECT_EQ(open().gpu()->facts().ordinal, 1);
 }
 
+TEST_F(HostGpu, ALoneProcessKeepsToItsCurrentCard) {
+  machine().current = 1;
+  EXPECT_EQ(open().gpu()->facts().ordinal, 1);
+}
+
 TEST_F(HostGpu, TheBudgetIsNoMoreThanIsFree) {
   machine().free_bytes = 10'000'000;
   EXPECT_EQ(open().gpu()->budget_bytes(), 9'000'000);

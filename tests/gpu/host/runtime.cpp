@@ -1,7 +1,6 @@
 // The calls of the CUDA runtime that Whorl makes.
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <cstring>
@@ -9,8 +8,16 @@
 #include <list>
 #include <map>
 #include <random>
+#include <utility>
 
 #include "host_gpu.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
+#endif
 
 struct CUstream_st {
   std::deque<std::function<void()>> waiting;
@@ -91,7 +98,7 @@ void finish(CUstream_st* stream) { run_until({stream, stream->end()}); }
 template <class Call>
 cudaError_t unless_it_fails(const Call& call) {
   std::size_t& left = machine().calls_until_failure;
-  if (left > 0 && --left == 0) return cudaErrorUnknown;
+  if (left > 0 && std::exchange(left, left - 1) == 1) return cudaErrorUnknown;
   call();
   return cudaSuccess;
 }
@@ -159,8 +166,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* card, int ordinal) {
   });
 }
 
-cudaError_t cudaSetDevice(int /*ordinal*/) {
-  return unless_it_fails([] {});
+cudaError_t cudaGetDevice(int* ordinal) {
+  return unless_it_fails([&] { *ordinal = machine().current; });
+}
+
+cudaError_t cudaSetDevice(int ordinal) {
+  return unless_it_fails([&] { machine().current = ordinal; });
 }
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {

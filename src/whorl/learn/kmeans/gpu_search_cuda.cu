@@ -67,7 +67,7 @@ class Centers {
   /// In the centers' frame.
   template <class T>
   void halve(const Rows<T>& rows, std::size_t padded_count, const Halves& halves) const {
-    primitives::for_each(gpu_, padded_count, Halve<T>{rows, origin_.data(), scale_, halves});
+    Halve<T>{rows, origin_.data(), scale_, halves}.launch(gpu_, padded_count);
   }
 
  private:

@@ -4,9 +4,8 @@
 #include <cmath>
 #include <cstddef>
 
-#include "whorl/core/portable.hpp"
-#include "whorl/core/simt_types.hpp"
 #include "whorl/learn/kmeans/frame.hpp"
+#include "whorl/learn/kmeans/team.cuh"
 
 /// Points and centers in half precision, laid out as the tensor cores read them.
 namespace whorl::kmeans::on_gpu {
@@ -58,10 +57,19 @@ struct Halves {
   std::size_t strips = 0;
 };
 
-/// Call it for the rows that fill the last panel too.
+/// A team takes one row, and each lane two of every 32 columns.
 template <class T>
 struct Halve {
-  WHORL_PORTABLE void operator()(std::size_t row) const {
+  static constexpr unsigned threads = Team::block_threads;
+
+  /// `padded_count` takes in the rows that only fill the last panel.
+  void launch(Gpu& gpu, std::size_t padded_count) const {
+    simt::launch(gpu, Team::blocks_for(padded_count), *this);
+  }
+
+  WHORL_DEVICE void operator()(simt::Place place) const {
+    const Team team(place);
+    const std::size_t row = team.row;
     const bool is_real = row < rows.count;
     const std::size_t columns = is_real ? rows.columns : 0;
     const double row_scale = is_real ? rows.scale(row) : 1;
@@ -70,9 +78,10 @@ struct Halve {
       return (rows.values[row * columns + column] * row_scale - origin[column]) * scale;
     };
     double largest = 0;
-    for (std::size_t column = 0; column < columns; ++column) {
+    for (std::size_t column = team.lane; column < columns; column += Team::lanes) {
       largest = std::fmax(largest, std::fabs(coordinate(column)));
     }
+    largest = -Team::least(-largest);
     // The largest half is then near the top of their range, so few of the others underflow.
     const double step = largest < Frame::underflow ? 0 : std::ldexp(1.0, std::ilogb(largest) - 14);
     const double inverse = step == 0 ? 0 : 1 / step;
@@ -89,11 +98,15 @@ struct Halve {
     };
     simt::Fragment* const own = halves.panel(row / Halves::panel_rows) +
                                 row % Halves::panel_rows / 16 * simt::warp_lanes + row % 8 * 4;
-    for (std::size_t column = 0; column < 16 * halves.strips; column += 2) {
+    for (std::size_t column = std::size_t{2} * team.lane; column < 16 * halves.strips;
+         column += 32) {
       const std::uint32_t low = halve(column);
       own[column / 16 * Halves::strip_fragments + column % 8 / 2]
           .words[row % 16 / 8 + column % 16 / 8 * 2] = low | halve(column + 1) << 16;
     }
+    square = Team::sum(square);
+    error_square = Team::sum(error_square);
+    if (team.lane != 0) return;
     halves.gauges[row] = is_real ? gauge(step, square, error_square) : Gauge{.square = INFINITY};
   }
 
