@@ -58,8 +58,10 @@ class DeviceMemory {
 
   [[nodiscard]] bool holds(const void* address, std::size_t bytes) const {
     const auto* first = static_cast<const char*>(address);
-    auto found = sizes_.upper_bound(first);
-    return found != sizes_.begin() && (--found, first + bytes <= found->first + found->second);
+    const auto after = sizes_.upper_bound(first);
+    if (after == sizes_.begin()) return false;
+    const auto& [start, size] = *std::prev(after);
+    return first + bytes <= start + size;
   }
 
   void open() {
