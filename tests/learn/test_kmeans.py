@@ -134,8 +134,10 @@ def test_a_fault_names_the_file_that_has_it(ranks):
 @pytest.mark.long
 def test_fashion_mnist_matches_scikit_learn_within_the_memory_limit():
     data = fashion_mnist.images()
-    rows, _, summary = fit_from(data, data[:256], "--tol", 0, "--max-iter", 20)
-    peer = KMeans(256, init=data[:256].astype(float), tol=0, max_iter=20).fit(data.astype(float))
+    # Whole numbers make exact ties, which scikit-learn breaks by its rounding errors.
+    start = data[:256] + np.random.default_rng(0).random(data[:256].shape)
+    rows, _, summary = fit_from(data, start, "--tol", 0, "--max-iter", 20)
+    peer = KMeans(256, init=start, tol=0, max_iter=20).fit(data.astype(float))
     assert np.mean(rows[:, 0] == peer.labels_) > 0.999
     assert summary["inertia"] == pytest.approx(peer.inertia_, rel=1e-5)
     assert summary["peak_memory_bytes"] < 2 * 4 * data.size + 150e6

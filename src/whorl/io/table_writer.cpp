@@ -137,7 +137,8 @@ class TableWriter::State {
       count_rows(shape);
       const FileFormat format =
           context.cluster().is_root() ? output_format(file.path(), has_text) : FileFormat();
-      slab_rows_ = rows_per_slab(format, slab_.names.size());
+      // A string takes as much memory as several numbers.
+      slab_rows_ = rows_per_slab(format, slab_.names.size() + (has_text ? 5 : 0));
       if (context.cluster().is_root()) encoder_ = make_encoder(context, file, format, total_rows);
     });
   }

@@ -4,6 +4,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -35,10 +36,18 @@ class ParquetFile final : public GroupedFile {
 
     constexpr std::string_view unreadable = "the file is truncated or damaged, or not Parquet";
     parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(checked(arrow::io::ReadableFile::Open(dup(file.descriptor()), pool)),
-                       properties),
-          unreadable);
+    const auto input = checked(arrow::io::ReadableFile::Open(dup(file.descriptor()), pool));
+    check(builder.Open(input, properties), unreadable);
     reader_ = checked(builder.memory_pool(pool)->properties(arrow_properties)->Build(), unreadable);
+    if (!has_categories(*reader_)) return;
+
+    // Arrow would give each batch a copy of all categories, and there may be one for each row.
+    // Without the stored Arrow schema, they are plain values.
+    const auto metadata = reader_->parquet_reader()->metadata();
+    check(std::const_pointer_cast<arrow::KeyValueMetadata>(metadata->key_value_metadata())
+              ->Delete("ARROW:schema"));
+    check(builder.Open(input, properties, metadata), unreadable);
+    reader_ = checked(builder.Build(), unreadable);
   }
 
   std::shared_ptr<arrow::Schema> fields() override {
@@ -69,6 +78,12 @@ class ParquetFile final : public GroupedFile {
   }
 
  private:
+  static bool has_categories(const parquet::arrow::FileReader& reader) {
+    return std::ranges::any_of(reader.manifest().schema_fields, [](const auto& column) {
+      return column.field->type()->id() == arrow::Type::DICTIONARY;
+    });
+  }
+
   static void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
     if (field.is_leaf()) leaves.push_back(field.column_index);
     for (const auto& child : field.children) add_leaves(child, leaves);

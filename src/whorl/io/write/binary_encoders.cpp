@@ -80,10 +80,13 @@ class PendingBytes final : public arrow::io::OutputStream {
   std::int64_t position_ = 0;
 };
 
+// Arrow's own allocator keeps tens of megabytes, which a small budget can't spare.
+arrow::MemoryPool* lean_pool() { return arrow::system_memory_pool(); }
+
 template <class Cell>
 std::shared_ptr<arrow::Array> to_array(const std::vector<Cell>& cells, std::size_t column,
                                        std::size_t width) {
-  typename arrow::CTypeTraits<Cell>::BuilderType builder;
+  typename arrow::CTypeTraits<Cell>::BuilderType builder(lean_pool());
   check<Error>(builder.Reserve(static_cast<std::int64_t>(cells.size() / width)), encoding_failed);
   for (std::size_t index = column; index < cells.size(); index += width) {
     check<Error>(builder.Append(cells[index]), encoding_failed);
@@ -116,8 +119,9 @@ class ArrowEncoder final : public Encoder {
       write_row_group(*batch);
     } else {
       if (!ipc_) {
-        ipc_ =
-            checked<Error>(arrow::ipc::MakeFileWriter(pending_, batch->schema()), encoding_failed);
+        ipc_ = checked<Error>(
+            arrow::ipc::MakeFileWriter(pending_, batch->schema(), {.memory_pool = lean_pool()}),
+            encoding_failed);
       }
       check<Error>(ipc_->WriteRecordBatch(*batch), encoding_failed);
     }
@@ -133,16 +137,14 @@ class ArrowEncoder final : public Encoder {
   void write_row_group(const arrow::RecordBatch& batch) {
     if (!parquet_) {
       parquet::WriterProperties::Builder properties;
-      properties.compression(arrow::Compression::SNAPPY);
-      // Measured values hardly repeat, and a dictionary of them is slow to try.
+      properties.compression(arrow::Compression::SNAPPY)->memory_pool(lean_pool());
+      // Ids and measured values hardly repeat, and trying a dictionary takes time and memory.
       for (const auto& field : batch.schema()->fields()) {
-        if (field->type()->id() == arrow::Type::DOUBLE)
-          properties.disable_dictionary(field->name());
+        if (!arrow::is_integer(field->type()->id())) properties.disable_dictionary(field->name());
       }
-      parquet_ = checked<Error>(
-          parquet::arrow::FileWriter::Open(*batch.schema(), arrow::default_memory_pool(), pending_,
-                                           properties.build()),
-          encoding_failed);
+      parquet_ = checked<Error>(parquet::arrow::FileWriter::Open(*batch.schema(), lean_pool(),
+                                                                 pending_, properties.build()),
+                                encoding_failed);
     }
     check<Error>(parquet_->NewRowGroup(), encoding_failed);
     for (const auto& column : batch.columns()) {
