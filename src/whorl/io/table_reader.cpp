@@ -97,6 +97,8 @@ class Reading {
     const std::size_t first = cluster_.place(expected_rows_).first;
     std::size_t taken = 0;
     std::size_t dropped = 0;
+    const std::size_t batches_per_thread = std::clamp<std::size_t>(
+        context_.memory().budget_bytes() / context_.threads().count() >> 24, 1, 8);
     // A GPU needs many rows at once to be worth sending it the model.
     const std::size_t least_values =
         context_.gpu() == nullptr
@@ -107,7 +109,7 @@ class Reading {
         NumericTable table{.names = names_, .named = source_->schema().named};
         RowCollector rows(names_.size(), 0, context_.memory());
         do {
-          goes_on = add_batches(rows, 8);
+          goes_on = add_batches(rows, batches_per_thread);
         } while (goes_on && rows.rows() * names_.size() < least_values &&
                  !context_.is_asked_to_stop());
         rows.move_into(table);
