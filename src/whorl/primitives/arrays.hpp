@@ -65,11 +65,13 @@ struct KeyOrder {
     return {std::is_signed_v<Key> ? sign : 0, std::is_floating_point_v<Key> ? sign - 1 : 0};
   }
   [[nodiscard]] WHORL_PORTABLE Bits encode(Bits key) const {
-    return key ^ always ^ ((key & sign) != 0 ? if_negative : 0);
+    return key ^ always ^ (if_negative & spread_sign(key));
   }
   [[nodiscard]] WHORL_PORTABLE Bits decode(Bits code) const {
-    return code ^ always ^ ((code & sign) == 0 ? if_negative : 0);
+    return code ^ always ^ (if_negative & ~spread_sign(code));
   }
+  /// Without a branch, as nothing predicts signs.
+  WHORL_PORTABLE static Bits spread_sign(Bits bits) { return Bits{0} - bits / sign; }
 
   Bits always = 0;
   Bits if_negative = 0;

@@ -205,7 +205,7 @@ struct PairArrays {
 
 template <class Arrays>
 class RadixSort {
-  using Item = Arrays::Item;
+  using Item = typename Arrays::Item;
 
  public:
   RadixSort(const Threads& threads, const Arrays& arrays, std::size_t count)
