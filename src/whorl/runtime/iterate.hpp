@@ -72,19 +72,20 @@ concept IterativeJob = requires(Job& job, typename Job::Model& model, const Bloc
 /// Collective. Advances `model` until the job says stop.
 template <IterativeJob Job>
 Outcome iterate(Context& context, Job& job, typename Job::Model& model, const Schedule& schedule) {
-  using Result = Job::Result;
-  return repeat(context, model, schedule, [&](Job::Model& current, const Progress& progress) {
-    if constexpr (requires { job.prepare(std::as_const(current)); }) {
-      job.prepare(std::as_const(current));
-    }
-    const Blocks& blocks = job.blocks();
-    auto results = map_blocks<Result>(context, blocks, [&](const Block& block, Result& result) {
-      if (context.is_asked_to_stop()) return;
-      context.report(progress.plus(block.index, blocks.size()));
-      job.map(std::as_const(current), block, result);
-    });
-    context.stop_if_asked();
-    return job.collect(std::move(results), current);
-  });
+  using Result = typename Job::Result;
+  return repeat(
+      context, model, schedule, [&](typename Job::Model& current, const Progress& progress) {
+        if constexpr (requires { job.prepare(std::as_const(current)); }) {
+          job.prepare(std::as_const(current));
+        }
+        const Blocks& blocks = job.blocks();
+        auto results = map_blocks<Result>(context, blocks, [&](const Block& block, Result& result) {
+          if (context.is_asked_to_stop()) return;
+          context.report(progress.plus(block.index, blocks.size()));
+          job.map(std::as_const(current), block, result);
+        });
+        context.stop_if_asked();
+        return job.collect(std::move(results), current);
+      });
 }
 }  // namespace whorl
