@@ -56,7 +56,8 @@ class Candidates {
     if (sampler.exhausted()) return drawn;
     for (const auto& draw : sampler.draw(count, random_, step_++)) drawn.push_back(draw.point);
     std::ranges::sort(drawn);
-    drawn.erase(std::ranges::unique(drawn).begin(), drawn.end());
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+    drawn.erase(std::unique(drawn.begin(), drawn.end()), drawn.end());
     return drawn;
   }
 
