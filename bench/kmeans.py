@@ -17,8 +17,6 @@ import numpy as np
 from support.kmeans_peers import PEERS, Matrix, inertia_of, time_peer
 from support.running import WhorlRun, run_whorl
 
-import whorl
-
 INERTIA_TOLERANCE = 3e-4
 
 
@@ -131,6 +129,9 @@ class Bench:
         )
 
     def python(self) -> None:
+        # Not at the top: the peers' processes would get the system's oneTBB, too old for Intel's.
+        import whorl
+
         data = fashion()
         np.save(self.data_file, data)
         threads = self.options.threads
