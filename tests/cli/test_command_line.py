@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import blobs, command_line, failure, read_json, whorl
+from programs import BIN, blobs, command_line, failure, read_json, run, whorl
 
 
 @pytest.fixture(autouse=True)
@@ -147,3 +147,12 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_plain_lines():
     lines = whorl("kmeans", "data.csv", "-k", 2, "-o", "out.npy").stderr.splitlines()
     assert lines[0].startswith("whorl: 3000 rows of 2 columns in 2 clusters")
     assert lines[1:] == ["whorl: wrote the result to out.npy"]
+
+
+def test_ranks_that_find_different_files_under_one_name_are_refused():
+    for rank in "01":
+        Path(rank).mkdir()
+        Path(rank, "data.csv").write_text("x\n1\n2\n" + "3\n" * int(rank))
+    in_own_folder = 'cd "$OMPI_COMM_WORLD_RANK" && exec "$0" kmeans data.csv -k 2'
+    done = run("/bin/sh", "-c", in_own_folder, BIN / "whorl", ranks=2, status=1)
+    assert done.stderr.count("the ranks find different files under this name") == 1
