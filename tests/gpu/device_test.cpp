@@ -29,6 +29,16 @@ TEST_F(GpuDevice, BytesComeBackThroughAnyNumberOfStages) {
   }
 }
 
+TEST_F(GpuDevice, AFeedFollowsEarlierWork) {
+  const Context context = open(1 << 20);
+  Gpu& gpu = *context.gpu();
+  const auto numbers = counting(30'000, 1);
+  const GpuBuffer<std::uint32_t> buffer(gpu, numbers.size());
+  gpu.clear(buffer.data(), 4 * numbers.size());
+  gpu.overlap([] {}, [&] { gpu.upload(std::as_bytes(std::span(numbers)), buffer.data()); });
+  EXPECT_EQ(to_host(gpu, buffer), numbers);
+}
+
 TEST_F(GpuDevice, TheBudgetIsKept) {
   const Context context = open(1 << 20);
   Gpu& gpu = *context.gpu();
