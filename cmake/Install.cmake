@@ -18,11 +18,12 @@ install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 foreach(folder core precision primitives cluster storage runtime)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
-          REGEX "(hash|words|condense|networks|cub_sorts|checkpoint_folder|stop_signals)[.]" EXCLUDE)
+          REGEX "(hash|words|scratch_file|condense|networks|cub_sorts|checkpoint_folder|stop_signals)[.]" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
+install(FILES src/whorl/learn/pls/pls.hpp DESTINATION include/whorl/learn/pls)
 install(FILES src/whorl/io/kmeans_model.hpp src/whorl/io/model_file.hpp src/whorl/io/table_reader.hpp
-              src/whorl/io/table_writer.hpp
+              src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp
         DESTINATION include/whorl/io)
 
 configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake

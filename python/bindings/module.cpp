@@ -26,4 +26,5 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_session(module);
   python::bind_tables(module);
   python::bind_kmeans(module);
+  python::bind_pls(module);
 }

@@ -39,4 +39,5 @@ class Session : private report::Terminal {
 void bind_session(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_kmeans(nb::module_& module);
+void bind_pls(nb::module_& module);
 }  // namespace whorl::python

@@ -4,6 +4,7 @@
 
 #include "session.hpp"
 #include "whorl/io/table_reader.hpp"
+#include "whorl/storage/output_file.hpp"
 
 namespace whorl::python {
 namespace {
@@ -28,6 +29,7 @@ void bind_tables(nb::module_& module) {
       .def_rw("id", &io::ReadOptions::id)
       .def_rw("like", &io::ReadOptions::like)
       .def_rw("drop_missing", &io::ReadOptions::drop_missing)
+      .def_rw("keep_missing", &io::ReadOptions::keep_missing)
       .def_rw("header", &io::ReadOptions::header)
       .def_rw("delimiter", &io::ReadOptions::delimiter)
       .def_rw("decimal", &io::ReadOptions::decimal)
@@ -42,6 +44,12 @@ void bind_tables(nb::module_& module) {
                         : io::read_own_table(context, name, options);
     });
     return to_python(std::move(table), !options.id.empty());
+  });
+  module.def("write_file", [](const nb::bytes& path, const std::string& text) {
+    Cluster alone;
+    OutputFile file(alone, path.c_str());
+    file.write(text);
+    OutputFile::commit(alone, {&file});
   });
   module.def("read_arrow_stream", [](Session& session, const nb::capsule& capsule,
                                      const io::ReadOptions& options) {

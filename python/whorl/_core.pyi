@@ -37,11 +37,59 @@ class ReadOptions:
     id: str
     like: Features | None
     drop_missing: bool
+    keep_missing: bool
     header: bool | None
     delimiter: str | None
     decimal: str | None
     encoding: str
 
+class PlsOptions:
+    consistent: bool
+    tolerance: float
+    max_iterations: int
+    dominant: list[str]
+    bootstrap: int
+    confidence: float
+    predict_folds: int
+    by_group: bool
+    permutations: int
+    seed: int
+    def choose(self, scheme: str, procedure: str, missing: str, interval: str, /) -> None: ...
+
+class PlsSample:
+    rows: int
+    iterations: int
+
+_Scoring = tuple[list[float], list[float], _Doubles, list[float], bool]
+_PlsResult = tuple[dict[str, list[Any]], PlsSample, int, str, str, list[str], _Scoring]
+
+class PlsJob:
+    columns: list[str]
+    def __init__(
+        self, spec: str, source: str, options: PlsOptions, title: str, call: str, /
+    ) -> None: ...
+    def find_columns(self, names: list[str], /) -> list[int]: ...
+    def prepare_reading(self, missing_codes: list[str], /) -> ReadOptions: ...
+    def fit_file(self, session: Session, path: bytes, reading: ReadOptions, /) -> _PlsResult: ...
+    def fit_rows(
+        self, session: Session, rows: _Rows, picked: list[int], labels: list[str], /
+    ) -> _PlsResult: ...
+    def fit_covariances(
+        self, session: Session, matrix: _Doubles, names: list[str], rows: int, /
+    ) -> _PlsResult: ...
+
+def pls_scores(
+    session: Session,
+    rows: _Rows,
+    picked: list[int],
+    shift: list[float],
+    mean: list[float],
+    weights: _Doubles,
+    missing_values: list[float],
+    drops: bool,
+    /,
+) -> _Doubles: ...
+def write_file(path: bytes, text: str, /) -> None: ...
 def world() -> tuple[int, int]: ...
 def abandon_world() -> None: ...
 def read_table(

@@ -11,12 +11,15 @@ if not TYPE_CHECKING and find_spec("sklearn"):
     class Clusterer(TransformerMixin, ClusterMixin, BaseEstimator):
         pass
 
+    class Transformer(TransformerMixin, BaseEstimator):
+        pass
+
 else:
 
     class NotFittedError(ValueError, AttributeError):
         pass
 
-    class Clusterer:
+    class Transformer:
         def get_params(self, deep: bool = True) -> dict[str, Any]:
             return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
@@ -26,5 +29,8 @@ else:
             vars(self).update(params)
             return self
 
+    class Clusterer(Transformer):
+        pass
 
-__all__ = ["Clusterer", "NotFittedError"]
+
+__all__ = ["Clusterer", "NotFittedError", "Transformer"]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from whorl import _core
 from whorl._estimator import Clusterer, NotFittedError
-from whorl._session import FilePath, session, together, whole_number
+from whorl._session import FilePath, real_number, seed_from, session, together, whole_number
 from whorl._tables import (
     Data,
     Rows,
@@ -185,21 +184,16 @@ class KMeans(Clusterer):
         return table
 
     def _settings(self) -> tuple[str, int, int, float, int, int]:
-        if not isinstance(self.tol, Real):
-            raise ValueError(f"tol takes a number from 0 up, not {self.tol!r}")
         is_word = isinstance(self.init, str) and not {".", "/"} & set(self.init)
         if callable(self.init) or (is_word and not self._chooses_start()):
             raise ValueError(f'init takes "k-means++" or the centers, not {self.init!r}')
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = int(seed.randint(2**31))
         return (
             str(self.metric),
             whole_number("n_clusters", self.n_clusters, 1),
             whole_number("max_iter", self.max_iter, 0),
-            float(self.tol),
+            real_number("tol", self.tol),
             1 if self.n_init == "auto" else whole_number("n_init", self.n_init, 1),
-            0 if seed is None else whole_number("random_state", seed, 0, 2**64 - 1),
+            seed_from(self.random_state),
         )
 
     def _chooses_start(self) -> bool:

@@ -8,8 +8,10 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from whorl import _core
 
@@ -38,6 +40,18 @@ def whole_number(name: str, value: object, least: int, most: int = 2**31 - 1) ->
     if isinstance(value, Integral) and least <= int(value) <= most:
         return int(value)
     raise ValueError(f"{name} takes a whole number from {least} to {most}, not {value!r}")
+
+
+def real_number(name: str, value: object) -> float:
+    if isinstance(value, Real):
+        return float(value)
+    raise ValueError(f"{name} takes a number from 0 up, not {value!r}")
+
+
+def seed_from(random_state: object) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return 0 if random_state is None else whole_number("random_state", random_state, 0, 2**64 - 1)
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def read_table(
             raise ValueError(f"{name} takes one character, not {mark!r}")
         setattr(options, name, mark)
     with session(distributed=distributed) as opened:
-        return _read(opened, os.fspath(path), options)
+        return read_with(opened, os.fspath(path), options)
 
 
 def existing(path: FilePath) -> bytes:
@@ -82,7 +82,7 @@ def as_table(opened: _core.Session, data: Data, like: _core.Features | None = No
     options = _core.ReadOptions()
     if like is not None:
         options.like = like
-    return _read(opened, data, options)
+    return read_with(opened, data, options)
 
 
 def in_common_order(opened: _core.Session, table: Table) -> Table:
@@ -116,8 +116,9 @@ def as_weights(weights: ArrayLike | None, rows: int) -> NDArray[np.float64] | No
     return np.require(np.broadcast_to(array, rows), requirements=["C", "A"])
 
 
-def _read(opened: _core.Session, data: Data, options: _core.ReadOptions) -> Table:
-    is_shared = _is_one_file_for_all(opened, data)
+def read_with(opened: _core.Session, data: Data, options: _core.ReadOptions) -> Table:
+    """Collective. The options apply to files and frames, not to arrays."""
+    is_shared = is_one_file_for_all(opened, data)
     with together(opened):
         if not isinstance(data, str | os.PathLike):
             return _read_object(opened, data, options)
@@ -127,7 +128,8 @@ def _read(opened: _core.Session, data: Data, options: _core.ReadOptions) -> Tabl
     return _read_file(opened, name, options, is_shared=True)
 
 
-def _is_one_file_for_all(opened: _core.Session, data: Data) -> bool:
+def is_one_file_for_all(opened: _core.Session, data: Data) -> bool:
+    """Collective."""
     path = os.fsdecode(data) if isinstance(data, str | os.PathLike) else None
     if path not in (None, "-") and Path(path).is_file():
         path = os.path.realpath(path)
@@ -144,7 +146,7 @@ def _read_file(
     opened: _core.Session, name: bytes, options: _core.ReadOptions, is_shared: bool
 ) -> Table:
     values, features, ids = _core.read_table(opened, name, options, is_shared)
-    return Table(values, features.names if features.named else None, ids)
+    return Table(values, features.names if features.named or options.columns else None, ids)
 
 
 def _read_object(opened: _core.Session, data: Any, options: _core.ReadOptions) -> Table:
@@ -171,8 +173,8 @@ def _read_frame(opened: _core.Session, frame: Any, options: _core.ReadOptions) -
         named = list(frame.columns) != list(range(frame.shape[1]))
         columns = [_from_pandas(column) for _, column in frame.items()]
         frame = pa.table(columns, names=[str(name) for name in frame.columns])
-    values, features, _ = _core.read_arrow_stream(opened, frame.__arrow_c_stream__(), options)
-    return Table(values, features.names if named else None)
+    values, features, ids = _core.read_arrow_stream(opened, frame.__arrow_c_stream__(), options)
+    return Table(values, features.names if named or options.columns else None, ids)
 
 
 def _as_rows(data: Any) -> Rows:

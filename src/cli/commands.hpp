@@ -5,6 +5,7 @@
 
 namespace whorl::cli {
 Command::Action declare_kmeans(Options& options);
+Command::Action declare_pls(Options& options);
 Command::Action declare_predict(Options& options);
 Command::Action declare_info(Options& options);
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include <memory>
 #include <optional>
 
@@ -84,8 +82,7 @@ void run_kmeans(Cluster& cluster, const Arguments& arguments) {
   }
   if (run.wants_report()) {
     const auto profile = kmeans::profile(context, data.view(), data.weights, metric, result);
-    const std::string title =
-        arguments.data == "-" ? "standard input" : std::filesystem::path(arguments.data).filename();
+    const std::string title = Run::title_of(arguments.data);
     run.write_report(
         [&] { return report::kmeans_page(title, data.names, metric, result, profile); });
   }

@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
 
   const std::vector<Command> commands{
       {"kmeans", "Cluster the rows of a table by k-means", declare_kmeans},
+      {"pls", "Fit and assess a PLS path model", declare_pls},
       {"predict", "Apply a saved model to the rows of a table", declare_predict},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };

@@ -75,6 +75,8 @@ void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
 
 void Declared::required() { option_->required()->default_str(""); }
 
+void Declared::needs(const std::string& other) { option_->needs(other); }
+
 void Options::example(const std::string& text) { command_->footer("Examples:\n" + text); }
 
 void Options::group(const std::string& heading) { command_->option_defaults()->group(heading); }
@@ -93,24 +95,37 @@ Declared Options::integer(const std::string& names, int& value, int least,
       add_number(*command_, names, value, least, std::numeric_limits<int>::max(), help));
 }
 
+Declared Options::count(const std::string& names, std::size_t& value, std::size_t least,
+                        const std::string& help) {
+  return Declared(add_number(*command_, names, value, least, std::size_t{1} << 53, help));
+}
+
 Declared Options::real(const std::string& names, double& value, double least,
                        const std::string& help) {
   return Declared(
       add_number(*command_, names, value, least, std::numeric_limits<double>::max(), help));
 }
 
-void Options::choice(const std::string& names, std::string& value,
-                     const std::vector<std::string>& choices, const std::string& help) {
-  command_->add_option(names, value, help)
-      ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""))
-      ->type_name(CLI::detail::join(choices, "|"));
+Declared Options::choice(const std::string& names, std::string& value,
+                         const std::vector<std::string>& choices, const std::string& help) {
+  return Declared(command_->add_option(names, value, help)
+                      ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""))
+                      ->type_name(CLI::detail::join(choices, "|")));
 }
 
-void Options::flag(const std::string& names, bool& value, const std::string& help) {
-  command_->add_flag(names, value, help);
+void Options::list(const std::string& names, const std::string& placeholder,
+                   std::vector<std::string>& values, const std::string& help) {
+  command_->add_option(names, values, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name(placeholder);
 }
 
-void Options::table(io::ReadOptions& options) {
+Declared Options::flag(const std::string& names, bool& value, const std::string& help) {
+  return Declared(command_->add_flag(names, value, help));
+}
+
+void Options::table(io::ReadOptions& options, bool picks_columns) {
   const auto character = [&](const std::string& name, std::optional<char>& value,
                              const std::string& help) {
     const auto parse = [&value, name](const std::string& text) {
@@ -119,10 +134,7 @@ void Options::table(io::ReadOptions& options) {
     command_->add_option_function<std::string>(name, parse, help)->type_name("CHAR");
   };
   group("Reading the table");
-  command_->add_option("--columns", options.columns, "Use these columns alone")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("A,B,C");
+  if (!picks_columns) list("--columns", "A,B,C", options.columns, "Use these columns alone");
   text("--id", "COLUMN", options.id, "Carry this column into the result, as text");
   flag("--drop-missing", options.drop_missing, "Leave out rows with an empty or NaN cell");
   command_

@@ -35,6 +35,8 @@ class Declared {
  public:
   explicit Declared(CLI::Option* option) : option_(option) {}
   void required();
+  /// It is refused without that one, which is declared already.
+  void needs(const std::string& other);
 
  private:
   CLI::Option* option_;
@@ -54,13 +56,18 @@ class Options {
   Declared text(const std::string& names, const std::string& placeholder, std::string& value,
                 const std::string& help);
   Declared integer(const std::string& names, int& value, int least, const std::string& help);
+  Declared count(const std::string& names, std::size_t& value, std::size_t least,
+                 const std::string& help);
   Declared real(const std::string& names, double& value, double least, const std::string& help);
-  void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
-              const std::string& help);
-  void flag(const std::string& names, bool& value, const std::string& help);
+  Declared choice(const std::string& names, std::string& value,
+                  const std::vector<std::string>& choices, const std::string& help);
+  /// It may be given several times, or with commas.
+  void list(const std::string& names, const std::string& placeholder,
+            std::vector<std::string>& values, const std::string& help);
+  Declared flag(const std::string& names, bool& value, const std::string& help);
 
-  /// --columns, --id, --header and the like.
-  void table(io::ReadOptions& options);
+  /// --id, --header and the like. Unless the command `picks_columns`, also --columns.
+  void table(io::ReadOptions& options, bool picks_columns = false);
   /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and the
   /// budgets.
   void common(CommonOptions& options, bool has_result = true);

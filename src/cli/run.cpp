@@ -47,6 +47,10 @@ std::vector<OutputFile*> Run::all_outputs() {
   return files;
 }
 
+std::string Run::title_of(const std::string& path) {
+  return path == "-" ? "standard input" : std::filesystem::path(path).filename();
+}
+
 void Run::protect(const std::string& input) const {
   context_.cluster().together([&] {
     for (const auto& file : outputs_) {

@@ -29,6 +29,8 @@ class Run {
   /// `what` it is goes into the closing lines.
   [[nodiscard]] OutputFile& open_table(const std::string& what, const std::string& path,
                                        bool has_text_column = false);
+  /// What titles call an input.
+  [[nodiscard]] static std::string title_of(const std::string& path);
   /// Refuses an output that would replace this input.
   void protect(const std::string& input) const;
 

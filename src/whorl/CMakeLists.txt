@@ -5,9 +5,11 @@ add_library(whorl_engine STATIC
   core/machine.cpp
   core/memory.cpp
   core/random.cpp
+  core/scratch_file.cpp
   core/simd.cpp
   core/threads.cpp
   core/version.cpp
+  core/words.cpp
   precision/condense_cpu.cpp
   precision/exact_sum.cpp
   primitives/sort.cpp
@@ -23,7 +25,9 @@ add_library(whorl_engine STATIC
   runtime/context.cpp
   runtime/fingerprint.cpp
   runtime/program.cpp
+  runtime/row_scan.cpp
   runtime/stop_signals.cpp
+  runtime/tally.cpp
   learn/principal_plane.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp
@@ -49,7 +53,28 @@ add_library(whorl_engine STATIC
   learn/kmeans/sums.cpp
   learn/kmeans/sums_cpu.cpp
   learn/kmeans/wide_search.cpp
-  learn/kmeans/wide_search_cpu.cpp)
+  learn/kmeans/wide_search_cpu.cpp
+  learn/pls/assessment.cpp
+  learn/pls/bootstrap.cpp
+  learn/pls/comparison.cpp
+  learn/pls/diagnosis.cpp
+  learn/pls/draw.cpp
+  learn/pls/fit.cpp
+  learn/pls/groups.cpp
+  learn/pls/inverse.cpp
+  learn/pls/kernels_cpu.cpp
+  learn/pls/model.cpp
+  learn/pls/moments.cpp
+  learn/pls/options.cpp
+  learn/pls/pls.cpp
+  learn/pls/population.cpp
+  learn/pls/prediction.cpp
+  learn/pls/scoring.cpp
+  learn/pls/spec.cpp
+  learn/pls/statements.cpp
+  learn/pls/survey.cpp
+  learn/pls/trials.cpp
+  learn/pls/weigher.cpp)
 add_library(whorl::engine ALIAS whorl_engine)
 target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
                            $<INSTALL_INTERFACE:include>)
@@ -81,9 +106,11 @@ if(whorl_has_cuda)
   whorl_part(cuda CUDA::cudart_static
     primitives/sort_cuda.cu
     learn/kmeans/gpu_search_cuda.cu
+    learn/pls/gpu_sums_cuda.cu
     core/gpu_cuda.cpp)
 else()
-  target_sources(whorl_engine PRIVATE core/gpu_none.cpp learn/kmeans/gpu_search_none.cpp)
+  target_sources(whorl_engine PRIVATE core/gpu_none.cpp learn/kmeans/gpu_search_none.cpp
+                 learn/pls/gpu_sums_none.cpp)
 endif()
 
 add_subdirectory(io)

@@ -17,6 +17,7 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
+#include "whorl/core/scratch_file.hpp"
 
 namespace whorl {
 namespace {
@@ -39,35 +40,6 @@ std::size_t page_bytes() { return static_cast<std::size_t>(getpagesize()); }
 std::byte* mapped(void* start, std::size_t bytes) {
   if (start == MAP_FAILED) fail_to_get(static_cast<double>(bytes));
   return static_cast<std::byte*>(start);
-}
-
-// Many systems keep /tmp in memory.
-std::string scratch_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
-}
-
-void require_scratch(bool succeeded) {
-  if (succeeded) return;
-  throw FileError(fmt::format(
-      "the data doesn't fit the memory budget, and can't be kept in {}: {}; allow more memory, or "
-      "set TMPDIR to a folder with room",
-      scratch_folder(), system_error_text()));
-}
-
-// Taking the blocks now makes a full disk an error here, and not a SIGBUS later.
-void lengthen(const Descriptor& file, std::size_t bytes) {
-  errno = posix_fallocate(file.get(), 0, static_cast<off_t>(bytes));
-  require_scratch(errno == 0);
-}
-
-Descriptor make_scratch_file(std::size_t bytes) {
-  std::string name = scratch_folder() + "/whorl-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  require_scratch(file.is_open());
-  unlink(name.c_str());
-  lengthen(file, bytes);
-  return file;
 }
 }  // namespace
 
@@ -129,11 +101,7 @@ struct detail::Region {
 
   void spill() {
     Descriptor scratch = make_scratch_file(bytes.size());
-    for (auto rest = bytes; !rest.empty();) {
-      const ssize_t written = write(scratch.get(), rest.data(), rest.size());
-      require_scratch(written > 0 || errno == EINTR);
-      if (written > 0) rest = rest.subspan(static_cast<std::size_t>(written));
-    }
+    write_scratch(scratch, bytes);
     mapped(mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
                 scratch.get(), 0),
            bytes.size());

@@ -3,7 +3,10 @@ add_library(whorl_io STATIC
   file_format.cpp
   kmeans_model.cpp
   model_file.cpp
+  pls_files.cpp
+  square_matrix.cpp
   table_reader.cpp
+  table_scan.cpp
   table_writer.cpp
   read/arrow_columns.cpp
   read/arrow_sources.cpp
@@ -11,6 +14,7 @@ add_library(whorl_io STATIC
   read/input_file.cpp
   read/npy_header.cpp
   read/npy_source.cpp
+  read/reading.cpp
   read/row_collector.cpp
   read/row_source.cpp
   read/selection.cpp

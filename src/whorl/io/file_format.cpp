@@ -36,12 +36,4 @@ FileFormat format_of_signature(std::string_view first_bytes) {
   }
   return {};
 }
-
-std::string ascii_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
 }  // namespace whorl::io

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "whorl/core/words.hpp"
+
 namespace whorl::io {
 enum class Format : std::uint8_t { csv, tsv, parquet, ipc, npy };
 enum class Compression : std::uint8_t { none, gzip, zstd };
@@ -20,6 +22,4 @@ struct FileFormat {
 
 /// What a file's first 8 bytes say. Whatever has no known signature passes for plain text.
 [[nodiscard]] FileFormat format_of_signature(std::string_view first_bytes);
-
-[[nodiscard]] std::string ascii_lower(std::string_view text);
 }  // namespace whorl::io

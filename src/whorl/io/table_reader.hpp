@@ -28,6 +28,12 @@ struct ReadOptions {
   std::optional<Features> like;
   /// Leave out rows with an empty, NA or NaN cell in a used column, instead of failing.
   bool drop_missing = false;
+  /// Read such cells as NaN instead.
+  bool keep_missing = false;
+  /// In a text file, further words that stand for a missing value.
+  std::vector<std::string> missing_words;
+  /// Hears the names of all the file's columns before any is picked, and may throw InputError.
+  std::function<void(std::span<const std::string>)> check_names;
 
   // For text files. What is unset is worked out from the first lines.
   std::optional<bool> header;
@@ -40,7 +46,8 @@ struct ReadOptions {
 struct NumericTable {
   std::vector<std::string> names;  ///< Of the features.
   bool named = true;               ///< False if the file has no names, and these are c0, c1 …
-  /// Held as float32 when that changes no value of this share. All values are finite.
+  /// Held as float32 when that changes no value of this share. All values are finite, or NaN
+  /// under ReadOptions::keep_missing.
   std::variant<Matrix<float>, Matrix<double>> values;
   Texts ids;                      ///< One per row if ReadOptions::id is set.
   Buffer<double> weights;         ///< One per row if ReadOptions::weights is set.

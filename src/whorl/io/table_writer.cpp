@@ -23,7 +23,8 @@ FileFormat output_format(const std::string& path, bool has_text_column) {
   }
   if (format && format->format == Format::npy && has_text_column) {
     throw UsageError(fmt::format(
-        "{} can hold only numbers, and ids are text; write .csv, .tsv or .parquet instead", path));
+        "{} can hold only numbers, and this table has text; write .csv, .tsv or .parquet instead",
+        path));
   }
   return format.value_or(FileFormat{});
 }

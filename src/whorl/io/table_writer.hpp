@@ -32,7 +32,7 @@ void check_table_path(const std::string& path, bool has_text_column = false);
 /// Writes all ranks' rows, in rank order, in the format that the file's extension names: .csv, .tsv
 /// or .txt (each also with .gz or .zst), .parquet, .arrow, .feather, .ipc or .npy. Standard output
 /// and devices get TSV, and a terminal gets aligned columns. The bytes don't depend on the number
-/// of threads or ranks. The caller commits `file`.
+/// of threads or ranks. NaN becomes an empty cell or a null. The caller commits `file`.
 ///
 /// Collective: every rank passes the same names and types, and its own rows, which may be none.
 /// A failure is thrown on every rank.

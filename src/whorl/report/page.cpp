@@ -44,6 +44,21 @@ th:first-child,td:first-child{padding-left:0;text-align:left;width:100%}
 td:first-child{white-space:normal}
 .signed{width:44px;height:10px}
 td span{display:inline-block;min-width:2.7em}
+ul.card{margin:0;padding-left:32px}
+.wide{grid-column:1/-1}
+.sheet,.graph{overflow-x:auto}
+.sheet table{width:auto;min-width:min(100%,640px)}
+.sheet :is(th,td){width:auto;padding:3px 0 3px 14px;white-space:nowrap;border-bottom:1px solid #edf0f4}
+.sheet :is(th,td):first-child{padding-left:0}
+.sheet .name{text-align:left}
+mark{background:#fde3d9;color:#9c2a00;font-weight:600;border-radius:3px;padding:1px 3px;margin:0 -3px}
+.graph svg{display:block;margin:auto}
+.graph text{text-anchor:middle;font-size:13px;fill:#1a202c}
+.graph .title{font-size:14px;font-weight:600}
+.graph rect{fill:#fff}
+.graph .node{fill:#eaf1fb;stroke:#2b6cb0;stroke-width:1.5}
+.graph .minor{fill:#fff;stroke-dasharray:4 3}
+.graph path{vector-effect:none}
 @media print{body{background:#fff}*{print-color-adjust:exact}}
 )";
 }  // namespace
@@ -55,8 +70,9 @@ Page::Page(std::string title, const Figures& figures) : title_(std::move(title))
   body_ = html("<h1>{}</h1>\n<dl>{}</dl>\n", title_, list);
 }
 
-Html Page::card(const Html& heading, std::string_view caption, const Html& content) {
-  return html("<div class=\"card\"><h3>{}</h3><p>{}</p>{}</div>\n", heading, caption, content);
+Html Page::card(const Html& heading, std::string_view caption, const Html& content, bool is_wide) {
+  return html("<div class=\"card{}\"><h3>{}</h3><p>{}</p>{}</div>\n", is_wide ? " wide" : "",
+              heading, caption, content);
 }
 
 void Page::add_section(std::string_view heading, std::string_view caption, const Html& cards) {

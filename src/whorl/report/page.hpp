@@ -13,9 +13,10 @@ class Page {
   /// `figures` are names and values for the top of the page.
   Page(std::string title, const Figures& figures);
 
-  /// A card stands beside the next one if there is room.
-  [[nodiscard]] static Html card(const Html& heading, std::string_view caption,
-                                 const Html& content);
+  /// A card stands beside the next one if there is room, unless it is wide.
+  [[nodiscard]] static Html card(const Html& heading, std::string_view caption, const Html& content,
+                                 bool is_wide = false);
+  [[nodiscard]] std::size_t bytes() const { return body_.markup.size(); }
   void add_section(std::string_view heading, std::string_view caption, const Html& cards);
 
   /// The whole file, ending with the command that made it.

@@ -164,7 +164,7 @@ std::vector<int> ArrowColumns::select(const Selection& selection) {
       throw InputError(fmt::format(
           "column {} holds values of type {}, not numbers{}", shown(fields_->field(field)->name()),
           shown(type.ToString()),
-          request_.advice(
+          request_.advice_on_columns(
               "--columns picks the numeric columns, and --id keeps one column as text")));
     }
     targets[field].push_back({item, column});

@@ -17,7 +17,7 @@ InputFile::InputFile(const std::string& path, std::function<bool()> gives_up)
   if (!file_.is_open() || fstat(file_.get(), &status) != 0) {
     throw InputError("cannot open it: " + system_error_text());
   }
-  if (S_ISDIR(status.st_mode)) throw InputError("it is a folder, not a table");
+  if (S_ISDIR(status.st_mode)) throw InputError("it is a folder, not a file");
   seekable_ = S_ISREG(status.st_mode) && lseek(file_.get(), 0, SEEK_CUR) == 0;
   if (seekable_) size_ = static_cast<std::size_t>(status.st_size);
   std::string first_bytes(8, '\0');

@@ -17,11 +17,16 @@ struct Request {
   bool is_companion = false;
   std::vector<std::string> expected_extras;
   bool may_be_empty = false;
+  bool is_repeat = false;  ///< The notes have been heard.
   std::function<void(const std::string&)> note = [](const std::string&) {};
 
   /// The end of a message that names options. They don't apply to a companion file.
   [[nodiscard]] std::string advice(std::string_view text) const {
     return is_companion ? "" : "; " + std::string(text);
+  }
+  /// The same for options that pick columns, which a command that names its own doesn't have.
+  [[nodiscard]] std::string advice_on_columns(std::string_view text) const {
+    return options.check_names ? "" : advice(text);
   }
 };
 }  // namespace whorl::io

@@ -60,8 +60,8 @@ bool for_each_batch(const Context& context, RowSource& source, std::size_t most,
   std::size_t issued = 0;
   bool exhausted = false;
   Turnstile turnstile;
-  threads.for_each(threads.count(), [&](std::size_t, std::size_t) {
-    RowBatch batch;
+  threads.for_each(threads.count(), [&](std::size_t, std::size_t thread) {
+    RowBatch batch{.thread = thread};
     while (!turnstile.failed()) {
       std::unique_lock lock(source_mutex, std::defer_lock);
       // While another thread waits for a pipe, this may be the only one that hears of a stop.
@@ -91,15 +91,22 @@ bool for_each_batch(const Context& context, RowSource& source, std::size_t most,
   return !exhausted;
 }
 
+bool are_fit(std::span<const double> values, const Request& request) {
+  return all_finite(values) ||
+         (request.options.keep_missing &&
+          std::ranges::none_of(values, [](double value) { return std::isinf(value); }));
+}
+
 void screen(RowBatch& batch, const Request& request,
             const std::function<std::string(std::size_t, std::size_t)>& describe) {
-  if (all_finite<double>(batch.values)) return;
+  if (are_fit(batch.values, request)) return;
+  const bool may_miss = request.options.drop_missing || request.options.keep_missing;
   const MatrixView<double> matrix(batch.values.data(), batch.rows, batch.width);
   std::size_t kept = 0;
   for (std::size_t row = 0; row < batch.rows; ++row) {
     const auto values = matrix.row(row);
     const auto fault = std::ranges::find_if(values, [&](double value) {
-      return std::isinf(value) || (std::isnan(value) && !request.options.drop_missing);
+      return std::isinf(value) || (std::isnan(value) && !may_miss);
     });
     if (fault != values.end()) {
       throw InputError(
@@ -126,9 +133,9 @@ void screen_binary(RowBatch& batch, const Request& request, const Schema& schema
   screen(batch, request, [&](std::size_t row, std::size_t column) {
     const double value = batch.values[row * batch.width + column];
     const std::string cause =
-        std::isnan(value)
-            ? "the value is missing (NaN or null)"
-            : fmt::format("{} is infinite{}", value, request.advice("--columns picks columns"));
+        std::isnan(value) ? "the value is missing (NaN or null)"
+                          : fmt::format("{} is infinite{}", value,
+                                        request.advice_on_columns("--columns picks columns"));
     return fmt::format("row {}, column {}: {}", first_row + row + 1,
                        shown(schema.columns[columns[column]].name), cause);
   });

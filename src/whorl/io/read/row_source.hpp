@@ -27,12 +27,13 @@ struct RowBatch {
   std::vector<double> values;  ///< Row after row, each in the order of Selection::numeric().
   std::vector<std::string> ids;
   std::size_t dropped_rows = 0;
+  std::size_t thread = 0;  ///< That decodes it.
 
   /// Makes room for `new_rows` rows. Their values are left to the caller, and so are the ids.
   void reset(std::size_t new_rows, std::size_t new_width);
 };
 
-/// Decodes one batch of finite values. May run on any thread, beside other tasks.
+/// Decodes one batch, and screens it. May run on any thread, beside other tasks.
 using BatchTask = std::function<void(RowBatch&)>;
 
 /// A table file in any format. Its InputErrors leave the file's name to the caller.
@@ -82,8 +83,12 @@ template <class Real>
   return (seen << 1) == 0;  // Only zeros, of either sign.
 }
 
+/// Whether screen() would leave `values` as they are.
+[[nodiscard]] bool are_fit(std::span<const double> values, const Request& request);
+
 /// Deals with the batch's values that are not finite. NaN stands for a missing value, whose row is
-/// dropped if `request` allows. Otherwise this throws InputError with describe(row, column).
+/// kept or dropped if `request` allows. Otherwise this throws InputError with describe(row,
+/// column).
 void screen(RowBatch& batch, const Request& request,
             const std::function<std::string(std::size_t, std::size_t)>& describe);
 

@@ -180,6 +180,10 @@ std::vector<std::size_t> Selection::numeric() const {
 
 Selection select_columns(const Schema& schema, const Request& request) {
   const ReadOptions& options = request.options;
+  if (options.check_names) {
+    options.check_names(names_at(
+        schema, places_where(schema, [](const FileColumn&, std::size_t) { return true; })));
+  }
   const NameIndex index(schema);
   Selection selection;
   if (!options.id.empty()) selection.id = index.find(options.id);
@@ -197,17 +201,4 @@ void check_column_count(std::size_t columns) {
     throw InputError(fmt::format("it has more than {} columns, which is the limit", max_columns));
   }
 }
-
-std::string shown(std::string_view text) {
-  constexpr std::size_t most_bytes = 60;
-  std::string result = "'";
-  for (const char byte : text) {
-    const bool starts_letter = (byte & 0xc0) != 0x80;
-    if (result.size() > most_bytes && starts_letter) return result + "...'";
-    const auto code = static_cast<unsigned char>(byte);
-    result += code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, byte);
-  }
-  return result + "'";
-}
-
 }  // namespace whorl::io

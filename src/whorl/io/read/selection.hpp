@@ -45,8 +45,4 @@ struct Selection {
 
 /// Throws InputError above max_columns.
 void check_column_count(std::size_t columns);
-
-/// `text` for a message: in quotes, on one line, and cut short if it is long.
-[[nodiscard]] std::string shown(std::string_view text);
-
 }  // namespace whorl::io

@@ -75,7 +75,7 @@ bool ChunkParser::parse_regular(const TextChunk& chunk, RowBatch& batch) const {
   for (const std::size_t column : spare_columns_) {
     visit_column(parser, column, [&](std::string_view cell) { spares_are_empty &= cell.empty(); });
   }
-  return spares_are_empty && all_finite<double>(batch.values);
+  return spares_are_empty && are_fit(batch.values, request_);
 }
 
 void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const {
@@ -130,8 +130,13 @@ void ChunkParser::check_shape(const Record& record, const Fields& fields) const 
 void ChunkParser::append_row(const Fields& fields, RowBatch& batch) const {
   for (const std::size_t column : columns_) {
     const std::string_view field = fields[column];
-    batch.values.push_back(is_quoted(field) ? cell_value(unquoted(field), style_)
-                                            : cell_value(field, style_));
+    const double value =
+        is_quoted(field) ? cell_value(unquoted(field), style_) : cell_value(field, style_);
+    const bool is_missing =
+        std::isinf(value) &&
+        std::ranges::count(request_.options.missing_words, ascii_lower(trimmed(unquoted(field))),
+                           ascii_lower) > 0;
+    batch.values.push_back(is_missing ? NAN : value);
   }
   if (id_) batch.ids.push_back(unquoted(fields[*id_]));
   ++batch.rows;
@@ -150,7 +155,7 @@ std::string ChunkParser::explain(const std::string& cell, const Record& record) 
   if (cell.empty()) return "the cell is empty";
   if (const auto value = parse_number(cell, style_)) {
     if (std::isnan(*value)) return shown(cell) + " is a missing value";
-    return shown(cell) + " is infinite" + request_.advice("--columns picks columns");
+    return shown(cell) + " is infinite" + request_.advice_on_columns("--columns picks columns");
   }
   const bool fits_dot = parse_number(cell, {.decimal = '.', .grouped = true}).has_value();
   const bool fits_comma = parse_number(cell, {.decimal = ',', .grouped = true}).has_value();
@@ -174,8 +179,8 @@ std::string ChunkParser::explain(const std::string& cell, const Record& record) 
   const bool may_be_header =
       record.line == dialect_.first_data_line && !dialect_.schema.named && !request_.options.header;
   return shown(cell) + " is not a number" +
-         request_.advice(
-             fmt::format("--columns picks the numeric columns, and --id keeps one column as text{}",
-                         may_be_header ? "; if this line is a header, pass --header yes" : ""));
+         request_.advice_on_columns(
+             "--columns picks the numeric columns, and --id keeps one column as text") +
+         (may_be_header ? request_.advice("if this line is a header, pass --header yes") : "");
 }
 }  // namespace whorl::io

@@ -5,16 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "whorl/core/words.hpp"
+
 /// Where the records and fields of delimited text are. A record ends at LF, CRLF or CR outside
 /// quotes. A quote opens only at the start of a field, blanks aside. The delimiter ' ' stands for
 /// any run of spaces and tabs.
 namespace whorl::io {
-[[nodiscard]] inline std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
-  while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
-  return text;
-}
-
 [[nodiscard]] std::size_t count_line_breaks(std::string_view text);
 
 struct Record {

@@ -89,7 +89,9 @@ std::shared_ptr<arrow::Array> to_array(const std::vector<Cell>& cells, std::size
   typename arrow::CTypeTraits<Cell>::BuilderType builder(lean_pool());
   check<Error>(builder.Reserve(static_cast<std::int64_t>(cells.size() / width)), encoding_failed);
   for (std::size_t index = column; index < cells.size(); index += width) {
-    check<Error>(builder.Append(cells[index]), encoding_failed);
+    bool is_null = false;
+    if constexpr (std::floating_point<Cell>) is_null = std::isnan(cells[index]);
+    check<Error>(is_null ? builder.AppendNull() : builder.Append(cells[index]), encoding_failed);
   }
   return checked<Error>(builder.Finish(), encoding_failed);
 }

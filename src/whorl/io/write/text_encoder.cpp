@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "whorl/io/arrow_status.hpp"
@@ -29,6 +30,7 @@ void append_cell(Text& text, const std::string& cell, char separator) {
 
 template <class Number>
 void append_cell(Text& text, Number cell, char /*separator*/) {
+  if (std::isnan(cell)) return;
   constexpr std::size_t max_length = 32;
   const std::size_t start = text.size();
   text.resize(start + max_length);
@@ -129,25 +131,20 @@ class TerminalEncoder final : public Encoder {
     }
     for (std::size_t index = 0; index < cells.size(); ++index) {
       std::size_t& width = widths_[index % widths_.size()];
-      width = std::max(width, letters_in(cells[index]));
+      width = std::max(width, characters_in(cells[index]));
     }
     std::string text;
     for (std::size_t index = 0; index < cells.size(); ++index) {
       const std::size_t column = index % widths_.size();
       text += cells[index];
       const bool is_last = column + 1 == widths_.size();
-      text.append(is_last ? 1 : widths_[column] + 2 - letters_in(cells[index]),
+      text.append(is_last ? 1 : widths_[column] + 2 - characters_in(cells[index]),
                   is_last ? '\n' : ' ');
     }
     file_.write(text);
   }
 
  private:
-  static std::size_t letters_in(std::string_view utf8) {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; }));
-  }
-
   OutputFile& file_;
   std::vector<std::size_t> widths_;
 };

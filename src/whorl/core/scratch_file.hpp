@@ -1,0 +1,14 @@
+#pragma once
+#include <cstddef>
+#include <span>
+
+#include "whorl/core/descriptor.hpp"
+
+/// Nameless files in $TMPDIR, or else /var/tmp. Failures are FileErrors.
+namespace whorl {
+[[nodiscard]] Descriptor make_scratch_file(std::size_t bytes = 0);
+/// Takes the blocks now, so that a full disk is an error here, and not a SIGBUS later.
+void lengthen(const Descriptor& scratch, std::size_t bytes);
+/// Goes on where the last call ended.
+void write_scratch(const Descriptor& scratch, std::span<const std::byte> bytes);
+}  // namespace whorl

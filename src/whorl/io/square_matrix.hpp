@@ -1,0 +1,19 @@
+#pragma once
+#include "whorl/io/table_reader.hpp"
+
+namespace whorl::io {
+/// A value for each pair of some named things.
+struct SymmetricMatrix {
+  std::vector<std::string> names;
+  Matrix<double> values;
+};
+
+/// Collective, and every rank gets all of it. The rows stand in the order of the columns. One
+/// triangle may be empty. Throws InputError, with the cell, if the two disagree.
+[[nodiscard]] SymmetricMatrix read_symmetric_matrix(Context& context, const std::string& path,
+                                                    ReadOptions options);
+
+/// The same from a table in memory.
+[[nodiscard]] SymmetricMatrix as_symmetric_matrix(std::vector<std::string> names,
+                                                  Matrix<double> values);
+}  // namespace whorl::io
