@@ -12,6 +12,7 @@
 #include "whorl/core/cuda_status.hpp"
 #include "whorl/learn/kmeans/kmeans.hpp"
 #include "whorl/learn/kmeans/screen.cuh"
+#include "whorl/learn/pls/pls.hpp"
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
 
@@ -24,8 +25,9 @@ struct Sizes {
   int iterations = 20;
   int runs = 3;
   int peak_rounds = 20'000;
+  int resamples = 1000;
 };
-constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2};
+constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24};
 
 /// Tensor cores with nothing to wait for.
 struct OnlyProducts {
@@ -208,6 +210,38 @@ class Bench {
                 "as many rows of 2 columns, in ten towns", 1e3 * own, 1e3 * cpu);
   }
 
+  /// The whole analysis, from rows in ordinary memory, beside the CPU.
+  void time_pls(MatrixView<const float> points) {
+    std::printf("\nPLS, %zu x 16\n", points.rows());
+    std::string text = "B ~ A; C ~ A + B; D ~ B + C";
+    std::vector<std::size_t> picked;
+    for (std::size_t column = 0; column < 16; ++column) {
+      text.append("; ")
+          .append(1, "ABCD"[column / 4])
+          .append(" <~ x")
+          .append(std::to_string(column));
+      picked.push_back(column);
+    }
+    const pls::Spec spec(text);
+    MatrixScan table(points, picked);
+    Context on_cpu(context_.cluster());
+    for (const int resamples : {0, sizes_.resamples}) {
+      pls::Result found;
+      pls::Result expected;
+      const double own =
+          seconds_of([&] { found = pls::fit(context_, table, spec, {.bootstrap = resamples}); });
+      const double cpu =
+          seconds_of([&] { expected = pls::fit(on_cpu, table, spec, {.bootstrap = resamples}); });
+      const auto figure = [&](const pls::Result& result) {
+        return resamples > 0 ? result.estimates[0].se : result.estimates[0].value;
+      };
+      require(std::abs(figure(found) - figure(expected)) < 1e-9, "PLS");
+      std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n",
+                  ("with " + std::to_string(resamples) + " resamples").c_str(), 1e3 * own,
+                  1e3 * cpu);
+    }
+  }
+
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
   [[nodiscard]] Matrix<float> make_points() const {
     std::printf("\nk-means, %zu x %zu, k = %zu\n", sizes_.rows, sizes_.columns, sizes_.clusters);
@@ -270,6 +304,7 @@ int main(int argc, char** argv) try {
   bench.time_screen(points.view());
   bench.time_towns();
   bench.time_kmeans(points.view(), argv[1]);
+  bench.time_pls(points.view());
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;

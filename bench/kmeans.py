@@ -15,7 +15,7 @@ from pathlib import Path
 import fashion_mnist
 import numpy as np
 from support.kmeans_peers import PEERS, Matrix, inertia_of, time_peer
-from support.running import WhorlRun, run_whorl
+from support.running import WhorlRun, print_row, run_whorl
 
 INERTIA_TOLERANCE = 3e-4
 
@@ -186,10 +186,6 @@ class Bench:
 
 def random_rows(data: Matrix, count: int) -> Matrix:
     return data[np.random.default_rng(0).choice(len(data), count, replace=False)]
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:>9}" for cell in cells), "|", flush=True)
 
 
 def main() -> int:

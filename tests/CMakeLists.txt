@@ -23,6 +23,7 @@ endfunction()
 
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 whorl_test(core_test SOURCES core/core_test.cpp core/memory_test.cpp precision/exact_sum_test.cpp
+           precision/binned_sum_test.cpp
            LIBRARIES ${MPFR_LIBRARY})
 whorl_test(primitives_test SOURCES primitives/cpu_test.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -35,6 +36,7 @@ whorl_test(engine_test SOURCES cluster/collectives_test.cpp runtime/jobs_test.cp
 whorl_test(report_test SOURCES report/terminal_test.cpp LIBRARIES whorl::report)
 whorl_test(kmeans_test SOURCES learn/kmeans_test.cpp learn/kmeans_exact_test.cpp)
 whorl_test(kmeans_scale_test SOURCES learn/kmeans_scale_test.cpp RANKS 2 3)
+whorl_test(pls_test SOURCES learn/pls_test.cpp RANKS 2 3)
 
 # Run by the Python tests.
 add_executable(failing_program runtime/failing_program.cpp)

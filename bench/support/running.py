@@ -34,3 +34,7 @@ def run_whorl(arguments: Sequence[object], folder: Path, threads: int, ranks: in
     subprocess.run([str(word) for word in command], check=True)
     seconds = time.perf_counter() - start
     return WhorlRun(json.loads(summary.read_text()), seconds)
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:>9}" for cell in cells), "|", flush=True)

@@ -8,7 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from pls_oracle import survey
+from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
 
 pytestmark = pytest.mark.skipif(not (BIN / "host_gpu_whorl").exists(), reason="no CUDA code")
@@ -38,13 +41,23 @@ def test_fit_and_predict_have_the_cpus_bytes(program, ranks, budget):
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
 
 
+@pytest.mark.parametrize(("rows", "ranks"), [(300, 1), (100_100, 2)])
+def test_pls_has_the_cpus_result(program, rows, ranks):
+    data = survey(rows, gaps=0.01).assign(g=np.arange(rows) % 2)
+    pls = [*command(data, "A =~ a2 + a3; B =~ b1; B ~ A"), "--group", "g", "--permutations", 9]
+    whorl(*pls, "--bootstrap", 9, "-o", "cpu.csv")
+    run(program, *pls, "--bootstrap", 9, *CUDA, "-o", "out.csv", "--summary", "s.json", ranks=ranks)
+    pd.testing.assert_frame_equal(read_result(), read_result("cpu.csv"), rtol=1e-9)
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
 def test_a_checkpoint_goes_from_device_to_device(program):
     fit = [*FIT, "--restarts", 6]
     expected = whorl(*fit).stdout
     fit += ["--checkpoint", "saved", "--checkpoint-every", 0]
     for saves, device in [(23, "cuda"), (50, "cpu"), (76, "cuda")]:
-        command = command_line(program, *fit, "--device", device)
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        line = command_line(program, *fit, "--device", device)
+        with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
             while process.poll() is None and not any(
                 int(path.stem.split("-")[1]) >= saves for path in Path().glob("saved/check*.whorl")
             ):

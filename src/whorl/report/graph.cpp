@@ -10,7 +10,6 @@ namespace whorl::report {
 namespace {
 using Indices = std::vector<std::size_t>;
 constexpr double box_height = 54;
-constexpr double gap_across = 26;
 constexpr std::size_t longest_title = 24;
 
 /// A box, or where an arrow passes a layer. Labels have the odd layers.
@@ -58,6 +57,7 @@ class Layout {
     for (std::size_t stop = 0; stop < stops.size(); ++stop)
       layers_[stops[stop].layer].push_back(stop);
     arrange();
+    const double gap_across = std::clamp(380 / static_cast<double>(layers_.size()), 24.0, 80.0);
     for (const Indices& layer : layers_) {
       double widest = 0;
       for (const std::size_t stop : layer) widest = std::max(widest, stops[stop].width);
@@ -103,7 +103,7 @@ class Layout {
       stops.push_back({layer});
     }
     route.push_back(arrow.to);
-    stops[labelled(route)].width = width_of(arrow.label, 7.4) + 4;
+    stops[labelled(route)].width = width_of(arrow.label, 7.2) + 18;
     stops[labelled(route)].room = 30;
     for (std::size_t at = 1; at < route.size(); ++at) {
       stops[route[at - 1]].after.push_back(route[at]);
@@ -223,13 +223,15 @@ Html layered_graph(const std::vector<GraphNode>& nodes, const std::vector<GraphA
     const GraphNode& node = nodes[index];
     const Stop& stop = layout.stops[index];
     const double x = layout.middle(stop);
-    shapes += html(
-        R"(<rect class="node{}" x="{:.0f}" y="{:.1f}" width="{:.0f}" height="{}" rx="10"/>)"
-        R"(<text class="title" x="{:.0f}" y="{:.1f}">{}</text><text x="{:.0f}" y="{:.1f}">{}</text>)"
-        "\n",
-        node.is_minor ? " minor" : "", x - stop.width / 2, stop.y - box_height / 2, stop.width,
-        box_height, x, stop.y + (node.detail.empty() ? 5 : -4),
-        shortened(node.title, longest_title), x, stop.y + 15, node.detail);
+    shapes +=
+        html(R"(<rect class="node{}" x="{:.0f}" y="{:.1f}" width="{:.0f}" height="{}" rx="10"/>)"
+             R"(<text class="title" x="{:.0f}" y="{:.1f}">{}</text>)"
+             "\n",
+             node.is_minor ? " minor" : "", x - stop.width / 2, stop.y - box_height / 2, stop.width,
+             box_height, x, stop.y + (node.detail.empty() ? 5 : -4),
+             shortened(node.title, longest_title));
+    if (!node.detail.empty())
+      shapes += html(R"(<text x="{:.0f}" y="{:.1f}">{}</text>)", x, stop.y + 15, node.detail);
   }
   // It shrinks to fit, but scrolls before its text gets too small.
   return html(

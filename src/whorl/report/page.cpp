@@ -47,6 +47,7 @@ td span{display:inline-block;min-width:2.7em}
 ul.card{margin:0;padding-left:32px}
 .wide{grid-column:1/-1}
 .sheet,.graph{overflow-x:auto}
+.sheet{padding-right:4px}
 .sheet table{width:auto;min-width:min(100%,640px)}
 .sheet :is(th,td){width:auto;padding:3px 0 3px 14px;white-space:nowrap;border-bottom:1px solid #edf0f4}
 .sheet :is(th,td):first-child{padding-left:0}

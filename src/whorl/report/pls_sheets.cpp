@@ -202,8 +202,8 @@ Sheet PlsFindings::prediction() const {
     sheet.rows.push_back({{estimate.lhs},
                           {estimate.rhs},
                           number(q2, q2 <= 0),
-                          {rounded(estimate.value), estimate.value > linear},
-                          {rounded(linear)}});
+                          {fmt::format("{:#.4g}", estimate.value), estimate.value > linear},
+                          {fmt::format("{:#.4g}", linear)}});
   }
   return sheet;
 }

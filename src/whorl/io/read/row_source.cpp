@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "whorl/core/error.hpp"
+#include "whorl/primitives/tiles.hpp"
 
 namespace whorl::io {
 namespace {
@@ -92,7 +93,7 @@ bool for_each_batch(const Context& context, RowSource& source, std::size_t most,
 }
 
 bool are_fit(std::span<const double> values, const Request& request) {
-  return all_finite(values) ||
+  return primitives::detail::vectorised([&] { return all_finite(values); }) ||
          (request.options.keep_missing &&
           std::ranges::none_of(values, [](double value) { return std::isinf(value); }));
 }

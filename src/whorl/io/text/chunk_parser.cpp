@@ -26,6 +26,16 @@ bool suits_arrow(std::string_view text, char delimiter) {
          (delimiter == '\t' || !(has("\t\"") || has("\"\t")));
 }
 
+// It may be a row of only separators, which doesn't count.
+bool has_a_row_without_values(const RowBatch& batch) {
+  const MatrixView rows(batch.values.data(), batch.rows, batch.width);
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    if (std::ranges::all_of(rows.row(row), [](double value) { return std::isnan(value); }))
+      return true;
+  }
+  return false;
+}
+
 template <class Visit>
 void visit_column(const arrow::csv::BlockParser& parser, std::size_t column, const Visit& visit) {
   std::ignore = parser.VisitColumn(static_cast<std::int32_t>(column),
@@ -75,7 +85,7 @@ bool ChunkParser::parse_regular(const TextChunk& chunk, RowBatch& batch) const {
   for (const std::size_t column : spare_columns_) {
     visit_column(parser, column, [&](std::string_view cell) { spares_are_empty &= cell.empty(); });
   }
-  return spares_are_empty && are_fit(batch.values, request_);
+  return spares_are_empty && are_fit(batch.values, request_) && !has_a_row_without_values(batch);
 }
 
 void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const {

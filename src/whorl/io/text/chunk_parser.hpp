@@ -20,7 +20,8 @@ class ChunkParser {
     if (!parse_regular(chunk, batch)) parse_by_record(chunk, batch);
   }
 
-  /// The quick way, through Arrow. False if the chunk has anything but full rows of finite numbers.
+  /// The quick way, through Arrow. False if the chunk has anything but full rows of values that may
+  /// stay.
   [[nodiscard]] bool parse_regular(const TextChunk& chunk, RowBatch& batch) const;
 
   /// The way that copes with blank rows and missing values, and knows each row's line.

@@ -28,7 +28,7 @@ void Draw::fill_exactly(std::size_t tile, std::span<std::uint8_t> weights) const
   const auto folds = kind == Kind::folds ? deal_folds(*this) : std::vector<std::size_t>();
   for (std::size_t lane = 0; kind != Kind::whole && lane < tile_samples; ++lane) {
     const std::size_t sample = tile * tile_samples + lane;
-    const std::uint64_t own_stream = stream(sample);
+    const std::uint64_t own_stream = kind == Kind::bootstrap ? mix(key, sample) : stream(sample);
     const Lane<std::uint8_t> own{&weights[lane], tile_samples};
     std::size_t still_wanted = count;
     for (std::size_t row = 0; row < rows; ++row) {

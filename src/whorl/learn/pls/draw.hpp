@@ -30,26 +30,34 @@ struct Draw {
     return bits ^ bits >> 31;
   }
 
+  /// Four resamples share one, and take 16 bits each of its numbers.
   [[nodiscard]] WHORL_PORTABLE std::uint64_t stream(std::uint64_t sample) const {
-    return mix(key, kind == Kind::bootstrap ? sample : kind == Kind::permutation ? sample / 2 : 0);
+    return mix(key, kind == Kind::bootstrap     ? sample / 4
+                    : kind == Kind::permutation ? sample / 2
+                                                : 0);
   }
 
-  /// The count of a Poisson distribution with mean 1, for uniform `bits`.
-  [[nodiscard]] WHORL_PORTABLE static std::uint8_t poisson(std::uint32_t bits) {
-    constexpr std::uint32_t at_most[] = {1580030169, 3160060337, 3950075422, 4213413783,
-                                         4279248374, 4292415292, 4294609778, 4294923276,
-                                         4294962463, 4294966817, 4294967253};
-    std::uint32_t count = 0;
-    WHORL_UNROLL
-    for (const std::uint32_t limit : at_most) count += bits >= limit ? 1 : 0;
-    return static_cast<std::uint8_t>(count);
+  static constexpr int most_count = 8;
+  /// Of 2^16 draws from a Poisson distribution with mean 1, so many are at most `count`.
+  [[nodiscard]] WHORL_PORTABLE static constexpr std::uint16_t poisson_limit(int count) {
+    constexpr std::uint16_t limits[most_count] = {24109, 48219, 60273, 64292,
+                                                  65296, 65497, 65531, 65535};
+    return limits[count];
   }
 
   /// Each row by itself, which streams. A sample's size is then only about right.
   [[nodiscard]] WHORL_PORTABLE std::uint8_t weight(std::uint64_t sample, std::uint64_t own_stream,
                                                    std::uint64_t row) const {
-    const auto bits = static_cast<std::uint32_t>(mix(own_stream, row) >> 32);
-    if (kind == Kind::bootstrap) return poisson(bits);
+    const std::uint64_t all_bits = mix(own_stream, row);
+    const std::uint64_t bits = all_bits >> 32;
+    if (kind == Kind::bootstrap) {
+      std::uint8_t times = 0;
+      WHORL_UNROLL
+      for (int fewer = 0; fewer < most_count; ++fewer) {
+        times += (all_bits >> sample % 4 * 16 & 0xffff) >= poisson_limit(fewer) ? 1 : 0;
+      }
+      return times;
+    }
     if (kind == Kind::whole) return 1;
     const bool is_in_second = kind == Kind::folds
                                   ? bits * count >> 32 == sample / 2

@@ -15,8 +15,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Doubles = hn::ScalableTag<double>;
 constexpr std::size_t lanes = hn::MaxLanes(Doubles{});
 
-/// Does `vectors` of columns at once, as each sum waits for its last term.
-template <std::size_t vectors, class Tag>
+/// Does `vectors` of columns at once, as each sum waits for its last term. Unless it `minds_gaps`,
+/// it starts over with care if it meets one.
+template <std::size_t vectors, bool minds_gaps = false, class Tag>
 HWY_INLINE bool center_columns(Tag tag, MatrixView<const double> rows, const Centering& centering,
                                MatrixView<double> centered, std::size_t first) {
   constexpr std::size_t step = hn::MaxLanes(Tag{});
@@ -35,15 +36,33 @@ HWY_INLINE bool center_columns(Tag tag, MatrixView<const double> rows, const Cen
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     for (std::size_t part = 0; part < vectors; ++part) {
       const auto values = hn::LoadU(tag, &rows.row(row)[first + part * step]);
-      auto gaps = hn::IsNaN(values);
-      for (const double code : codes) gaps = hn::Or(gaps, hn::Eq(values, hn::Set(tag, code)));
-      const auto shifted = hn::IfThenZeroElse(gaps, hn::Sub(values, shift[part]));
+      auto shifted = hn::Sub(values, shift[part]);
+      auto lower = hn::Min(least[part], values);
+      auto higher = hn::Max(most[part], values);
+      if constexpr (minds_gaps) {
+        auto gaps = hn::IsNaN(values);
+        for (const double code : codes) gaps = hn::Or(gaps, hn::Eq(values, hn::Set(tag, code)));
+        shifted = hn::IfThenZeroElse(gaps, shifted);
+        lower = hn::IfThenElse(gaps, least[part], lower);
+        higher = hn::IfThenElse(gaps, most[part], higher);
+        any_gap = hn::Or(any_gap, gaps);
+      }
       hn::StoreU(shifted, tag, &centered.row(row)[first + part * step]);
       sums[part] = hn::Add(sums[part], shifted);
-      least[part] = hn::IfThenElse(gaps, least[part], hn::Min(least[part], values));
-      most[part] = hn::IfThenElse(gaps, most[part], hn::Max(most[part], values));
-      any_gap = hn::Or(any_gap, gaps);
+      least[part] = lower;
+      most[part] = higher;
     }
+  }
+  if constexpr (!minds_gaps) {
+    for (std::size_t part = 0; part < vectors; ++part) {
+      any_gap = hn::Or(any_gap, hn::IsNaN(sums[part]));
+      for (const double code : codes) {
+        const auto value = hn::Set(tag, code);
+        any_gap = hn::Or(any_gap, hn::And(hn::Le(least[part], value), hn::Le(value, most[part])));
+      }
+    }
+    if (!hn::AllFalse(tag, any_gap))
+      return center_columns<vectors, true>(tag, rows, centering, centered, first);
   }
   for (std::size_t part = 0; part < vectors; ++part) {
     hn::StoreU(sums[part], tag, centering.sums + first + part * step);
@@ -109,18 +128,19 @@ HWY_INLINE void add_tile(Corner<const double> left, Corner<const double> right, 
 }
 
 void add_cross_products(MatrixView<const double> centered, MatrixView<double> square) {
-  for (std::size_t top = 0; top < square.rows(); top += cell_group) {
-    const Corner<const double> left{centered.data() + top, centered.columns()};
-    const std::size_t vectors = divide_up(top + cell_group, lanes);
-    for (std::size_t done = 0; done < vectors;) {
-      const Corner<const double> right{centered.data() + done * lanes, centered.columns()};
+  const std::size_t vectors = divide_up(square.rows(), lanes);
+  for (std::size_t done = 0, strip = 0; done < vectors; done += strip) {
+    // A lone vector would wait for itself, so four go as two and two.
+    strip = vectors - done == 4 ? 2 : 3;
+    const Corner<const double> right{centered.data() + done * lanes, centered.columns()};
+    for (std::size_t top = done * lanes / cell_group * cell_group; top < square.rows();
+         top += cell_group) {
+      const Corner<const double> left{centered.data() + top, centered.columns()};
       const Corner<double> sums{&square.row(top)[done * lanes], square.columns()};
-      // A lone vector would wait for itself, so four go as two and two.
-      const std::size_t step = vectors - done == 4 ? 2 : std::min<std::size_t>(vectors - done, 3);
-      if (step == 3) add_tile<3>(left, right, centered.rows(), sums);
-      if (step == 2) add_tile<2>(left, right, centered.rows(), sums);
-      if (step == 1) add_tile<1>(left, right, centered.rows(), sums);
-      done += step;
+      const std::size_t wanted = std::min(strip, divide_up(top + cell_group, lanes) - done);
+      if (wanted == 3) add_tile<3>(left, right, centered.rows(), sums);
+      if (wanted == 2) add_tile<2>(left, right, centered.rows(), sums);
+      if (wanted == 1) add_tile<1>(left, right, centered.rows(), sums);
     }
   }
 }
@@ -138,18 +158,22 @@ void draw_weights(const Draw& given, std::size_t tile, std::span<const std::uint
     }
     return;
   }
-  // The same in two steps, each of which vectorises.
-  std::array<std::uint32_t, piece_rows * tile_samples> bits;
-  for (std::size_t done = 0; done < numbers.size(); done += piece_rows) {
-    const std::size_t rows = std::min(piece_rows, numbers.size() - done);
-    for (std::size_t row = 0; row < rows; ++row) {
-      for (std::size_t lane = 0; lane < tile_samples; ++lane) {
-        bits[row * tile_samples + lane] =
-            static_cast<std::uint32_t>(Draw::mix(streams[lane], numbers[done + row]) >> 32);
+  // Draw::weight, in vectors. GCC would make branches of its comparisons.
+  const hn::FixedTag<std::uint16_t, 8> tag;
+  const hn::Rebind<std::uint8_t, decltype(tag)> bytes;
+  for (const std::uint64_t row : numbers) {
+    for (std::size_t lane = 0; lane < tile_samples; lane += 8, weights += 8) {
+      const hn::FixedTag<std::uint64_t, 2> words;
+      const auto bits =
+          hn::BitCast(tag, hn::InterleaveLower(words, hn::Set(words, Draw::mix(streams[lane], row)),
+                                               hn::Set(words, Draw::mix(streams[lane + 4], row))));
+      auto times = hn::Set(tag, Draw::most_count);
+      for (int fewer = 0; fewer < Draw::most_count; ++fewer) {
+        times = hn::Add(
+            times, hn::VecFromMask(tag, hn::Lt(bits, hn::Set(tag, Draw::poisson_limit(fewer)))));
       }
+      hn::StoreU(hn::TruncateTo(bytes, times), bytes, weights);
     }
-    for (std::size_t at = 0; at < rows * tile_samples; ++at)
-      weights[done * tile_samples + at] = Draw::poisson(bits[at]);
   }
 }
 
