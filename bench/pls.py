@@ -1,6 +1,6 @@
 """whorl pls beside NumPy and plspm, and over rows, block sizes, ranks and file formats.
 
-Whorl's times are of the whole process, and the best of the repeats. The system has the files cached.
+Whorl's times are of the whole process, and the best of the repeats. The files are cached.
 Exits with 1 if two results disagree.
 """
 

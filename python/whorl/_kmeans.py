@@ -12,7 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from whorl import _core
 from whorl._estimator import Clusterer, NotFittedError
-from whorl._session import FilePath, real_number, seed_from, session, together, whole_number
+from whorl._session import (
+    FilePath,
+    real_number,
+    seed_from,
+    session,
+    session_to_fit,
+    together,
+    whole_number,
+)
 from whorl._tables import (
     Data,
     Rows,
@@ -160,16 +168,7 @@ class KMeans(Clusterer):
 
     def _fit(self, X: Data, sample_weight: ArrayLike | None) -> Table:
         settings = self._settings()
-        with session(
-            self.n_threads,
-            self.memory,
-            self.checkpoint,
-            self.checkpoint_every,
-            self.verbose,
-            self.distributed,
-            self.device,
-            self.gpu_memory,
-        ) as opened:
+        with session_to_fit(self) as opened:
             table = in_common_order(opened, as_table(opened, X))
             with together(opened):
                 weights = as_weights(sample_weight, len(table.values))

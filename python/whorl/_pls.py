@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._estimator import NotFittedError, Transformer
-from whorl._session import FilePath, real_number, seed_from, session, together, whole_number
+from whorl._session import (
+    FilePath,
+    real_number,
+    seed_from,
+    session,
+    session_to_fit,
+    together,
+    whole_number,
+)
 from whorl._tables import Data, Table, existing, features_of, is_one_file_for_all, read_with
 
 
@@ -113,16 +121,7 @@ class PLSPM(Transformer):
         job = self._job(spec, X)
         reading = job.prepare_reading(_as_texts(self.missing_value))
         reading.id = self.group or ""
-        with session(
-            self.n_threads,
-            self.memory,
-            self.checkpoint,
-            self.checkpoint_every,
-            self.verbose,
-            self.distributed,
-            self.device,
-            self.gpu_memory,
-        ) as opened:
+        with session_to_fit(self) as opened:
             if is_one_file_for_all(opened, X) and isinstance(X, str | os.PathLike):
                 result = job.fit_file(opened, existing(X), reading)
             else:

@@ -7,7 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -83,6 +83,20 @@ def session(
                 warnings.warn(message, stacklevel=4)
             else:
                 logging.getLogger("whorl").warning("whorl: note: %s", message)
+
+
+def session_to_fit(estimator: Any) -> AbstractContextManager[_core.Session]:
+    """With the resources that every estimator has as parameters."""
+    return session(
+        estimator.n_threads,
+        estimator.memory,
+        estimator.checkpoint,
+        estimator.checkpoint_every,
+        estimator.verbose,
+        estimator.distributed,
+        estimator.device,
+        estimator.gpu_memory,
+    )
 
 
 @contextmanager

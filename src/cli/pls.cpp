@@ -38,9 +38,9 @@ pls::Options options_of(const Arguments& arguments) {
     throw UsageError("--drop-missing contradicts --missing mean");
   if (arguments.is_covariance) {
     if (drops || !arguments.missing.empty() || !arguments.missing_codes.empty() ||
-        !arguments.scores.empty() || !arguments.common.checkpoint.folder.empty()) {
+        !arguments.scores.empty()) {
       throw UsageError(
-          "--scores, --checkpoint and the options for missing values need the rows, not "
+          "--scores and the options for missing values need the rows, not "
           "--covariance");
     }
   } else if (!arguments.table.id.empty() && arguments.scores.empty()) {

@@ -115,6 +115,7 @@ def test_no_convergence(data):
         (["--bootstrap", 9, "--confidence", 95], "such as 0.95"),
         (["--dominant", "a11"], "the nearest is 'a1'"),
         (["--dominant", "a1,a2"], "only one dominant"),
+        (["--checkpoint", "saved"], "this run has none"),
         (["--id", "a1"], "needs --scores"),
         (["--permutations", 5], "requires --group"),
         (["--columns", "a1"], "not expected"),
@@ -191,9 +192,9 @@ def test_an_inadmissible_solution_says_why():
     ("typed", "name"), [(["Male", "Male", " male"], "Male"), (["1", "1", "1.0"], "1")]
 )
 def test_spellings_of_a_group(data, typed, name):
-    options = ["--group", "g", "--permutations", 5, "--missing-value", -99]
+    options = ["--group", "g", "--permutations", 5, "--missing-value", "-99,."]
     clean = fit(data.assign(g=[name] * 27 + ["0"] * 30 + [""] * 3), TWO, *options)
-    found = fit(data.assign(g=typed * 9 + ["0"] * 30 + ["", "NA", "-99"]), TWO, *options)
+    found = fit(data.assign(g=typed * 9 + ["0"] * 30 + [".", "NA", "-99"]), TWO, *options)
     assert found.equals(clean)
     assert "no group is given for 3 rows" in found.attrs["messages"]
 

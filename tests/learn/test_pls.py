@@ -156,10 +156,10 @@ def test_groups(model, rows, count):
     found = fit(data.assign(sex=np.where(is_first, "f", "m")), model, *options)
     for group, own in [("", data), ("f", data[is_first]), ("m", data[~is_first])]:
         assert_agree(found[found.group == group].estimate, Fit(own, model).estimates())
-    found = found[found.group == "f - m"]
+    found = found[found.group == "f vs m"]
     observed = pd.Series(contrast(data, model, is_first))
     assert_agree(found.estimate, observed)
-    draws = Draws("comparison of 'f - m'", rows)
+    draws = Draws("comparison of 'f vs m'", rows)
     by_chance = pd.DataFrame(
         contrast(data, model, draws.permutation(at, is_first.sum())) for at in range(count)
     )

@@ -243,3 +243,15 @@ def test_the_stored_sample_resumes():
     expected = whorl(*fit, input=data).stdout
     assert whorl(*fit, "--checkpoint", "saved", input=data).stdout == expected
     assert read_json("summary.json")["resumed_from"] > 0
+
+
+def test_the_stored_sample_of_pls_resumes():
+    shutil.copytree(ROOT / "tests/samples/checkpoint-pls-1", "saved")
+    Path("spec.txt").write_text("A =~ x + y; B =~ z; B ~ A")
+    rows = [f"{row % 7},{row % 7 + row % 3},{row % 7 + row % 5},{row % 2}" for row in range(60)]
+    Path("data.csv").write_text("\n".join(["x,y,z,g", *rows]))
+    fit = ["pls", "data.csv", "--spec", "spec.txt", "--summary", "summary.json", "--group", "g"]
+    fit += ["--bootstrap", 3, "--permutations", 3, "--predict-folds", 2]
+    expected = whorl(*fit).stdout
+    assert whorl(*fit, "--checkpoint", "saved").stdout == expected
+    assert read_json("summary.json")["resumed_from"] == 7

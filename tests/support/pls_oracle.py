@@ -1,4 +1,4 @@
-"""PLS path modelling as the textbooks have it: on scores of rows, and resampling by copying rows."""
+"""PLS as the textbooks have it: on scores of rows, and resampling by copying rows."""
 
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
@@ -252,7 +252,7 @@ class Fit:
         np.fill_diagonal(implied, 1)
         slots = [(name, item) for name in names for item in self.model.blocks.get(name, [])]
         loadings = np.array(
-            [[found["loading", *slot] * (slot[0] == name) for name in names] for slot in slots]
+            [[found[("loading", *slot)] * (slot[0] == name) for name in names] for slot in slots]
         )
         observed = np.corrcoef([self.variables[item] for _, item in slots])
         counts = [
@@ -299,9 +299,9 @@ def cross_validate(data, model, folds):
                 errors[outcome, column] = errors.get((outcome, column), 0) + squares
     found = {}
     for key, (own, of_mean, of_linear) in errors.items():
-        found["predict_rmse", *key] = np.sqrt(own / len(data))
-        found["predict_q2", *key] = 1 - own / of_mean
-        found["predict_lm_rmse", *key] = np.sqrt(of_linear / len(data))
+        found[("predict_rmse", *key)] = np.sqrt(own / len(data))
+        found[("predict_q2", *key)] = 1 - own / of_mean
+        found[("predict_lm_rmse", *key)] = np.sqrt(of_linear / len(data))
     return found
 
 

@@ -37,6 +37,7 @@ void prepare_pls_reading(const pls::Spec& spec, const std::vector<std::string>& 
       options.missing_values.push_back(*number);
     }
   }
+  options.missing_labels = table.missing_words;
 }
 
 Matrix<double> pick_covariances(const pls::Spec& spec, std::span<const std::string> names,

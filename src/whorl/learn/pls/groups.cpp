@@ -18,6 +18,8 @@ std::optional<Key> key_of(std::string_view label, const Options& options) {
                                                  "<NA>", "null", "NULL", "\\N"};
   label = trimmed(label);
   if (std::ranges::count(missing, label) > 0) return std::nullopt;
+  if (std::ranges::count(options.missing_labels, ascii_lower(label), ascii_lower) > 0)
+    return std::nullopt;
   double number = 0;
   const auto [end, error] = std::from_chars(label.begin(), label.end(), number);
   if (error != std::errc{} || end != label.end()) return Key{INFINITY, ascii_lower(label)};

@@ -21,6 +21,13 @@ constexpr std::size_t max_compared_groups = 16;
 Study begin_study(Context& context, const Model& model, const Options& options,
                   std::string table_name) {
   check(options, model);
+  const bool takes_many_fits = options.bootstrap > 0 || options.predict_folds > 0 ||
+                               (options.by_group && options.permutations > 0);
+  if (context.checkpoint().is_on() && !takes_many_fits) {
+    throw UsageError(
+        "a checkpoint saves resamples, permutations and folds, and this run has none; recognising "
+        "the data would take as long as fitting it again");
+  }
   Study study{context, model, options, std::move(table_name)};
   if (model.has_too_many_chains) {
     study.warn("", fmt::format(
@@ -100,7 +107,7 @@ void analyse_groups(Study& study, GroupedScan& table, Sieve sieve, MatrixView<co
   for (std::size_t first = 0; study.options.permutations > 0 && first < names.size(); ++first) {
     for (std::size_t second = first + 1; second < names.size(); ++second) {
       sieve.groups = {static_cast<double>(first), static_cast<double>(second)};
-      Population both(study, table, sieve, head, names[first] + " - " + names[second]);
+      Population both(study, table, sieve, head, names[first] + " vs " + names[second]);
       both.estimate();
       publish(study, compare(both, groups[first], groups[second]), both.group());
     }

@@ -54,8 +54,9 @@ struct Options {
   Interval interval = Interval::percentile;
   double confidence = 0.95;
   int predict_folds = 0;
-  bool by_group = false;    ///< Also fit the rows of each label.
-  int permutations = 1000;  ///< For each pair of groups.
+  bool by_group = false;                    ///< Also fit the rows of each label.
+  std::vector<std::string> missing_labels;  ///< Besides blanks, NA and the missing values.
+  int permutations = 1000;                  ///< For each pair of groups.
   std::uint64_t seed = 0;
 
   /// Sets the four choices from their spellings on the command line. Throws UsageError.
@@ -76,7 +77,7 @@ struct Estimate {
   double ci_high = NAN;
   double null_low = NAN;  ///< The range that chance would give a comparison of groups.
   double null_high = NAN;
-  std::string group;  ///< Empty for all rows, and "a - b" for a comparison.
+  std::string group;  ///< Empty for all rows, and "a vs b" for a comparison.
 };
 
 /// How the rows of the whole table, or of a group, were used.
