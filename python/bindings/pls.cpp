@@ -19,6 +19,7 @@ struct Job {
   pls::Options options;
   std::string title;
   std::string call;
+  std::optional<io::PlsInput> input;
 
   nb::tuple run(Session& session, const std::function<pls::Result(Context&)>& fit) {
     pls::Result result;
@@ -26,6 +27,7 @@ struct Job {
     session.run([&](Context& context) {
       context.cluster().broadcast(options.seed);
       result = fit(context);
+      if (input) input->review(context.observer(), result);
       resumed_from = context.checkpoint().resumed_steps();
     });
     nb::dict columns;
@@ -104,6 +106,7 @@ void bind_pls(nb::module_& module) {
       .def_rw("confidence", &Options::confidence)
       .def_rw("predict_folds", &Options::predict_folds)
       .def_rw("by_group", &Options::by_group)
+      .def_rw("groups", &Options::groups)
       .def_rw("permutations", &Options::permutations)
       .def_rw("seed", &Options::seed);
   nb::class_<pls::Sample>(module, "PlsSample")
@@ -115,14 +118,16 @@ void bind_pls(nb::module_& module) {
               const std::string& title, const std::string& call) {
              new (job) Job{pls::Spec(spec, source), options, title, call};
            })
-      .def_prop_ro("columns", [](const Job& job) { return job.spec.columns(); })
+
+      .def_prop_ro("names", [](const Job& job) { return job.input ? job.input->names() : Names(); })
       .def("find_columns",
-           [](const Job& job, const Names& names) { return job.spec.find_columns(names); })
+           [](const Job& job, const Names& names) {
+             return job.input ? job.input->find_columns(names) : job.spec.find_columns(names);
+           })
       .def("prepare_reading",
            [](Job& job, const Names& missing_codes) {
-             io::ReadOptions reading;
-             io::prepare_pls_reading(job.spec, missing_codes, reading, job.options);
-             return reading;
+             return job.input.emplace(job.spec, missing_codes, io::ReadOptions(), job.options)
+                 .reading();
            })
       .def("fit_file", &fit_file)
       .def("fit_rows", &fit_rows)

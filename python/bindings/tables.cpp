@@ -30,6 +30,7 @@ void bind_tables(nb::module_& module) {
       .def_rw("like", &io::ReadOptions::like)
       .def_rw("drop_missing", &io::ReadOptions::drop_missing)
       .def_rw("keep_missing", &io::ReadOptions::keep_missing)
+      .def_rw("pads_short_rows", &io::ReadOptions::pads_short_rows)
       .def_rw("header", &io::ReadOptions::header)
       .def_rw("delimiter", &io::ReadOptions::delimiter)
       .def_rw("decimal", &io::ReadOptions::decimal)

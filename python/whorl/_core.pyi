@@ -38,6 +38,7 @@ class ReadOptions:
     like: Features | None
     drop_missing: bool
     keep_missing: bool
+    pads_short_rows: bool
     header: bool | None
     delimiter: str | None
     decimal: str | None
@@ -52,6 +53,7 @@ class PlsOptions:
     confidence: float
     predict_folds: int
     by_group: bool
+    groups: list[str]
     permutations: int
     seed: int
     def choose(self, scheme: str, procedure: str, missing: str, interval: str, /) -> None: ...
@@ -64,7 +66,7 @@ _Scoring = tuple[list[float], list[float], _Doubles, list[float], bool]
 _PlsResult = tuple[dict[str, list[Any]], PlsSample, int, str, str, list[str], _Scoring]
 
 class PlsJob:
-    columns: list[str]
+    names: list[str]
     def __init__(
         self, spec: str, source: str, options: PlsOptions, title: str, call: str, /
     ) -> None: ...

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +42,9 @@ class PLSPM(Transformer):
         One or more codes, such as -99, and "mean" or "drop". NaN and null are always missing.
     bootstrap, interval, confidence
         How many resamples, "percentile" or "bias-corrected", and the intervals' level.
-    group, permutations
-        The column whose groups are fitted and compared, and the permutations for each pair.
+    group, groups, permutations
+        The column whose groups are fitted and compared, which of them if not all, and the
+        permutations for each pair.
     predict_folds
         The folds of PLSpredict, or 0.
     random_state, n_threads, memory, device, gpu_memory, checkpoint, checkpoint_every, distributed,
@@ -56,6 +57,8 @@ class PLSPM(Transformer):
         The tidy table, as a `pyarrow.Table`. Its `to_pandas()` gives a DataFrame.
     n_samples_, n_iter_
         The rows that were used, and the iterations that their fit took.
+    feature_names_in_, n_features_in_
+        All columns of `X`. `transform` takes an array that has as many for the same columns.
     resumed_from_
         How many rounds of resampling a checkpoint spared.
     """
@@ -78,6 +81,7 @@ class PLSPM(Transformer):
         interval: str = "percentile",
         confidence: float = 0.95,
         group: str | None = None,
+        groups: str | Sequence[object] = (),
         permutations: int = 1000,
         predict_folds: int = 0,
         random_state: int | np.random.RandomState | None = None,
@@ -103,6 +107,7 @@ class PLSPM(Transformer):
         self.interval = interval
         self.confidence = confidence
         self.group = group
+        self.groups = groups
         self.permutations = permutations
         self.predict_folds = predict_folds
         self.random_state = random_state
@@ -130,15 +135,19 @@ class PLSPM(Transformer):
                     picked = job.find_columns(_names_in(table))
                     labels = _labels_in(table, self.group) if self.group else []
                 result = job.fit_rows(opened, table.values, picked, labels)
+        self.feature_names_in_ = np.array(job.names, object)
+        self.n_features_in_ = len(job.names)
         return self._adopt(spec, result)
 
     def fit_covariance(self, matrix: Data, n_samples: int | None = None) -> PLSPM:
         """The same from the covariances or correlations of so many rows, such as `frame.cov()`."""
         spec = _text_and_source(self.spec)
+        if self.missing_value is not None:
+            raise ValueError("missing_value needs the rows, not a covariance matrix")
         job = self._job(spec, matrix)
         rows = 0 if n_samples is None else whole_number("n_samples", n_samples, 3, 2**53)
         reading = _core.ReadOptions()
-        reading.keep_missing = True
+        reading.keep_missing = reading.pads_short_rows = True
         with session(self.n_threads, self.memory) as opened:
             table = read_with(opened, matrix, reading)
             values = np.asarray(table.values, np.float64)
@@ -152,7 +161,10 @@ class PLSPM(Transformer):
         job = _core.PlsJob(*self._spec, _core.PlsOptions(), "", "")
         with session(self.n_threads, self.memory) as opened:
             table = read_with(opened, X, job.prepare_reading(self._missing_codes))
-            picked = job.find_columns(_names_in(table))
+            is_like_fit = table.columns is None and table.values.shape[1] == self.n_features_in_
+            picked = job.find_columns(
+                [*self.feature_names_in_] if is_like_fit else _names_in(table)
+            )
             return _core.pls_scores(opened, table.values, picked, *self._scoring)
 
     def fit_transform(self, X: Data, y: object = None) -> NDArray[np.float64]:
@@ -165,17 +177,17 @@ class PLSPM(Transformer):
         self._require_fit()
         return np.array(self._constructs, object)
 
-    def estimates(self, kind: str, group: str = "") -> dict[tuple[str, str], float]:
+    def estimates(self, kind: str, group: object = "") -> dict[tuple[str, str], float]:
         """The table's estimates of one kind, such as "path", by their lhs and rhs."""
         self._require_fit()
         rows = self.table_.to_pylist()
         found = {
             (row["lhs"], row["rhs"]): np.nan if row["estimate"] is None else row["estimate"]
             for row in rows
-            if row["kind"] == kind and row.get("group", "") == group
+            if row["kind"] == kind and row.get("group", "") == str(group)
         }
         if not found:
-            kinds = sorted({row["kind"] for row in rows if row.get("group", "") == group})
+            kinds = sorted({row["kind"] for row in rows if row.get("group", "") == str(group)})
             raise ValueError(
                 f"there is no {kind!r} among {kinds}" if kinds else f"there is no group {group!r}"
             )
@@ -194,8 +206,11 @@ class PLSPM(Transformer):
     def _job(self, spec: tuple[str, str], data: Data) -> _core.PlsJob:
         options = _core.PlsOptions()
         options.choose(str(self.scheme), str(self.procedure), str(self.missing), str(self.interval))
+        if self.consistent not in (True, False):
+            raise ValueError(f"consistent takes True or False, not {self.consistent!r}")
         options.consistent = bool(self.consistent)
-        options.dominant = _as_texts(self.dominant)
+        options.dominant = _as_names(self.dominant)
+        options.groups = _as_names(self.groups)
         options.tolerance = real_number("tol", self.tol)
         options.max_iterations = whole_number("max_iter", self.max_iter, 1)
         options.bootstrap = whole_number("bootstrap", self.bootstrap, 0)
@@ -231,13 +246,21 @@ class PLSPM(Transformer):
 
 
 def _text_and_source(spec: FilePath) -> tuple[str, str]:
-    if isinstance(spec, str) and (spec.count("~") > 1 or "\n" in spec or "=" in spec or not spec):
+    if isinstance(spec, str) and (spec.count("~") > 1 or "=~" in spec or "\n" in spec or not spec):
         return spec, "the spec"
     return Path(spec).read_text(encoding="utf-8"), os.fspath(spec)
 
 
 def _as_texts(values: object) -> list[str]:
-    return [] if values is None else [str(value) for value in np.ravel(np.array(values, object))]
+    if isinstance(values, Mapping):
+        raise TypeError(f"a value or a list of values is needed, not {values!r}")
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return sorted(map(str, values)) if isinstance(values, Set) else [*map(str, values)]
+    return [] if values is None else [str(values)]
+
+
+def _as_names(names: object) -> list[str]:
+    return _as_texts(names.split(",") if isinstance(names, str) else names)
 
 
 def _names_in(table: Table) -> list[str]:

@@ -37,6 +37,7 @@ def read_table(
     columns: Sequence[str] = (),
     id: str | None = None,
     drop_missing: bool = False,
+    keep_missing: bool = False,
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -45,12 +46,14 @@ def read_table(
 ) -> Table:
     """Reads a file as the command line does, with its options of the same names.
 
+    `keep_missing` reads an empty cell as NaN.
     Ranks of mpirun that all name one file each get a share of it, unless `distributed` is false.
     """
     options = _core.ReadOptions()
     options.columns = columns.split(",") if isinstance(columns, str) else list(columns)
     options.id = id or ""
     options.drop_missing = drop_missing
+    options.keep_missing = keep_missing and not drop_missing
     options.encoding = encoding or ""
     if header not in (None, True, False):
         raise ValueError(f"header takes True, False or None, not {header!r}")

@@ -121,6 +121,11 @@ void Options::list(const std::string& names, const std::string& placeholder,
       ->type_name(placeholder);
 }
 
+void Options::repeated(const std::string& names, const std::string& placeholder,
+                       std::vector<std::string>& values, const std::string& help) {
+  command_->add_option(names, values, help)->allow_extra_args(false)->type_name(placeholder);
+}
+
 Declared Options::flag(const std::string& names, bool& value, const std::string& help) {
   return Declared(command_->add_flag(names, value, help));
 }

@@ -64,6 +64,9 @@ class Options {
   /// It may be given several times, or with commas.
   void list(const std::string& names, const std::string& placeholder,
             std::vector<std::string>& values, const std::string& help);
+  /// It may be given several times.
+  void repeated(const std::string& names, const std::string& placeholder,
+                std::vector<std::string>& values, const std::string& help);
   Declared flag(const std::string& names, bool& value, const std::string& help);
 
   /// --id, --header and the like. Unless the command `picks_columns`, also --columns.

@@ -151,13 +151,13 @@ void run_pls(Cluster& cluster, const Arguments& arguments) {
   if (arguments.is_covariance) {
     result = fit_covariances(run, arguments, spec, options);
   } else {
-    io::ReadOptions reading = arguments.table;
-    io::prepare_pls_reading(spec, arguments.missing_codes, reading, options);
-    table.emplace(context, arguments.data, reading);
+    const io::PlsInput input(spec, arguments.missing_codes, arguments.table, options);
+    table.emplace(context, arguments.data, input.reading());
     if (!id.empty()) std::ignore = table->head(context, 1);  // A wrong name should cost no work.
     table->label_by(arguments.group);
     run.start_computing();
     result = pls::fit(context, *table, spec, options);
+    input.review(context.observer(), result);
   }
 
   run.start_writing();
@@ -202,8 +202,8 @@ Command::Action declare_pls(Options& options) {
                "Stop when the weights' changes add up to less (default 1e-7)");
   options.integer("--max-iter", pls.max_iterations, 1,
                   "Fail after so many iterations (default 3000)");
-  options.list("--missing-value", "CODE", arguments->missing_codes,
-               "Such as -99; empty cells, NA and NaN are missing anyway");
+  options.repeated("--missing-value", "CODE", arguments->missing_codes,
+                   "Such as -99; empty cells, NA and NaN are missing anyway");
   options.choice("--missing", arguments->missing, {"mean", "drop"},
                  "Take the column's mean (default), or leave the row out");
   options.group("Inference");
@@ -216,6 +216,7 @@ Command::Action declare_pls(Options& options) {
   options.real("--confidence", pls.confidence, 0, "Of intervals (default 0.95)");
   options.text("--group", "COLUMN", arguments->group,
                "Also fit each group, and compare them in pairs");
+  options.list("--groups", "A,B", pls.groups, "Only these groups, in this order");
   options.integer("--permutations", pls.permutations, 0, "For each comparison (default 1000)")
       .needs("--group");
   options.integer("--predict-folds", pls.predict_folds, 2,

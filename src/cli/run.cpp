@@ -31,6 +31,9 @@ Run::Run(Cluster& cluster, const CommonOptions& options)
 OutputFile& Run::open_table(const std::string& what, const std::string& path,
                             bool has_text_column) {
   io::check_table_path(path, has_text_column);
+  if ((path.empty() || path == "-") && std::exchange(prints_a_table_, true)) {
+    throw UsageError("only one table can go to standard output; name a file for the other");
+  }
   return open(what, path);
 }
 

@@ -61,6 +61,7 @@ class Run {
   OutputFile* summary_ = nullptr;
   OutputFile* model_ = nullptr;
   OutputFile* report_ = nullptr;
+  bool prints_a_table_ = false;
   std::string command_line_;
   std::chrono::steady_clock::time_point phase_start_ = std::chrono::steady_clock::now();
   double read_seconds_ = 0;

@@ -26,7 +26,7 @@ def data():
     "spec",
     [
         "\ufeff# paths first\r\nB~A # one\r\n\r\n\tA=~a1+a2;B =~ b1 +\r\n  b2;",
-        "A =~ a1\rA =~ a2\rB =~\r b1\r + b2\rB ~ A\rB ~ A",
+        "! lavaan's comment\rA =~ a1 ! another\rA =~ a2\rB =~\r b1\r + b2\rB ~ A\rB ~ A",
         'A\u00a0=~\u00a0`a1` + "a2"\nB =~ b1 + # first\n # second\n b2\nB \u223c A',
     ],
 )
@@ -59,6 +59,7 @@ def test_names_may_have_blanks_and_signs_or_be_their_construct_s(data):
         (TWO + "A =~ a3 +", "line 4: expected a name after '+', but found the end of the line"),
         (TWO + "A = a3", "line 4: expected '=~', '<~' or '~' after 'A', but found '='"),
         (TWO + "a1 ~~ a2", "line 4: lavaan's '~~' has no use"),
+        (TWO + "C =~ c1; C ~ A + B + A.B", "a product is written with a colon"),
         (TWO + "A =~ `a3", "line 4: a quoted name"),
         (TWO + "C =~ c1; C ~ A*B", "moderation is written"),
         (TWO + "C =~ c1; C ~ A + A:B", "add the path C ~ B"),
@@ -116,6 +117,9 @@ def test_no_convergence(data):
         (["--dominant", "a11"], "the nearest is 'a1'"),
         (["--dominant", "a1,a2"], "only one dominant"),
         (["--checkpoint", "saved"], "this run has none"),
+        (["--confidence", 0.9], "need a bootstrap"),
+        (["--groups", "a,b"], "name it with --group"),
+        (["--missing-value", "-9,99"], "one code or two"),
         (["--id", "a1"], "needs --scores"),
         (["--permutations", 5], "requires --group"),
         (["--columns", "a1"], "not expected"),
@@ -162,6 +166,62 @@ def test_a_code_that_was_not_named_gets_a_warning(data, code):
     assert f"{code} lies far from the other values of 'd2'" in fit(data).attrs["messages"]
 
 
+@pytest.mark.parametrize(("scale", "code"), [(1 / 3, -99), (1 / 3, 999), (0.7, 55), (9000, -99)])
+def test_so_does_one_among_scale_means_or_incomes(data, scale, code):
+    data["d2"] *= scale
+    data.loc[3, "d2"] = code
+    assert f"{code} lies far from the other values of 'd2'" in fit(data).attrs["messages"]
+
+
+def test_other_likely_mistakes_are_pointed_out(data):
+    def messages(table, *options):
+        return fit(table, TWO, *options).attrs["messages"]
+
+    assert messages(data) == ""
+    assert "the table is square" in messages(data.cov())
+    assert "its diagonal is not 1" in messages(data.corr() + np.eye(13) / 2, "--covariance")
+    assert "no indicator has any of the missing" in messages(data, "--missing-value", -98)
+    gapped = data.assign(a2=data.a2[10:])
+    assert "15% of the values of 'a2'" in messages(gapped)
+    assert "15% of the rows were left out" in messages(gapped, "--missing", "drop")
+    assert "2 of the 60 rows have no value" in messages(data[2:].reindex(data.index).assign(x=1))
+    reversed_item = data.assign(a2=-data.a2, g=np.arange(60) % 2)
+    assert "1000 permutations, which weakens the tests" in messages(reversed_item, "--group", "g")
+    assert "only one table" in failure(*command(data), "--scores", "-", status=2)
+
+
+def test_exports_of_survey_tools(data):
+    clean = fit(data.assign(c1=np.arange(60)).astype(int), TWO)
+    header, *rows = Path("data.csv").read_text().splitlines()
+    questions = ",".join(f'"How, if at all, is {name}?"' for name in data)
+    Path("data.csv").write_text("\n".join([header, questions, questions, *rows]))
+    assert fit("data.csv", TWO).equals(clean)
+    Path("data.csv").write_text("\n".join([header, *rows, '"1,2"' + ",1" * 12]))
+    assert "line 62, column 'a1': '1,2' is not a number" in refusal("data.csv", TWO)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_rows_of_a_matrix_may_end_at_the_diagonal(data, labelled):
+    matrix = data.corr()
+    clean = fit(matrix, TWO, "--covariance")
+    text = matrix.where(np.tri(13, dtype=bool)).to_csv(index=labelled)
+    Path("data.csv").write_text("\n".join(line.rstrip(",") for line in text.splitlines()))
+    assert fit("data.csv", TWO, "--covariance").equals(clean)
+
+
+def test_groups_can_be_picked(data):
+    labelled = data.assign(g=["EU"] * 29 + ["NA"] * 30 + ["other"])
+    found = fit(labelled, TWO, "--group", "g", "--groups", "NA,eu", "--permutations", 5)
+    assert pd.read_csv("out.csv", keep_default_na=False).group.unique().tolist() == [
+        "",
+        "NA",
+        "EU",
+        "NA vs EU",
+    ]
+    assert found[found.group == "EU"].estimate.equals(fit(data[:29], TWO).estimate)
+    assert "no group 'US'" in refusal(labelled, TWO, "--group", "g", "--groups", "EU,US")
+
+
 def test_resamples_that_lose_a_rare_item_are_dropped_and_counted(data):
     rare = pd.DataFrame(np.eye(60, 3) + 0.1, columns=["r1", "r2", "r3"])
     found = fit(data.join(rare), TWO + "A =~ r1", "--bootstrap", 1000, "--summary", "s.json")
@@ -189,7 +249,8 @@ def test_an_inadmissible_solution_says_why():
 
 
 @pytest.mark.parametrize(
-    ("typed", "name"), [(["Male", "Male", " male"], "Male"), (["1", "1", "1.0"], "1")]
+    ("typed", "name"),
+    [(["Male", "Male", " male"], "Male"), (["1", "1", "1.0"], "1"), (["1", "1", "1,0"], "1")],
 )
 def test_spellings_of_a_group(data, typed, name):
     options = ["--group", "g", "--permutations", 5, "--missing-value", "-99,."]
@@ -200,7 +261,7 @@ def test_spellings_of_a_group(data, typed, name):
 
 
 def test_groups_that_cannot_be_fitted(data):
-    assert "and has 1" in refusal(data.assign(g="x"), TWO, "--group", "g")
+    assert "and it has 1" in refusal(data.assign(g="x"), TWO, "--group", "g")
     assert "group 'y': a fit needs at least 3 rows" in refusal(
         data.assign(g=["x"] * 59 + ["y"]), TWO, "--group", "g"
     )

@@ -50,6 +50,13 @@ TEST_F(Text, SpellingsOfOneTableWithAHeader) {
   }
 }
 
+TEST_F(Text, QuestionsBelowAHeaderThatIsCertainAreSkipped) {
+  const std::string text = "a,b,c\n\"Why, a?\",1. Is b?,c?\n{x},{y},{z}\n1.5,2,-3\n40,0.25,600\n";
+  EXPECT_EQ(all_rows(read(text, {.columns = {"a", "b", "c"}})), clean);
+  EXPECT_THAT(notes(), HasSubstr("skipped 2 rows of words"));
+  EXPECT_EQ(all_rows(read(text, {.header = true})), clean);
+}
+
 TEST_F(Text, SeparatorsInsideQuotesSeparateNothing) {
   for (const std::string id : {"a\t7\tb", "a;7;b", "a|77|b"}) {
     const auto table = read("x,id\n1,\"" + id + "\"\n", {.id = "id"});

@@ -209,9 +209,9 @@ def test_a_dominant_indicator_turns_its_construct_in_every_resample():
     flipped = read_json("s.json")["flipped_resamples"]
     assert f"the other way in {flipped} of 200 resamples" in free.attrs["messages"]
     for item, other in [("e1", "e2"), ("e2", "e1")]:
-        found = fit(data, PLAIN, "--bootstrap", 200, "--dominant", item)
+        found = fit(data, PLAIN, "--bootstrap", 200, "--dominant", f"{item},b1")
         assert found.ci_high["loading", "E", other] < 0 < found.ci_low["loading", "E", item]
-        assert "the other way" not in found.attrs["messages"]
+        assert "'E' in " not in found.attrs["messages"]
 
 
 @pytest.mark.parametrize("rows", [5000, STREAMED_ROWS])

@@ -85,6 +85,22 @@ def test_as_an_estimator():
     assert "Path diagram" in Path("report.html").read_text()
 
 
+def test_forms_of_parameters_and_files():
+    data = survey(200, gaps=0.05)
+    expected = whorl.PLSPM(str(PLAIN), dominant=["a1", "d1"]).fit(data)
+    assert np.array_equal(expected.transform(data.to_numpy()), expected.transform(data))
+    coded = data.fillna({"a1": -99, "a4": -98})
+    for codes in [{-99, -98}, "-99,-98", np.array([-99.0, -98.0])]:
+        model = whorl.PLSPM(str(PLAIN), missing_value=codes, dominant="a1,d1")
+        assert model.fit(coded).table_.equals(expected.table_)
+    with pytest.raises(TypeError):
+        model.set_params(missing_value={"a1": -99}).fit(coded)
+    data.assign(größe=1).to_csv("data.csv", index=False, encoding="cp1252")
+    Path("wave=1.txt").write_text(str(PLAIN))
+    table = whorl.read_table("data.csv", encoding="cp1252", keep_missing=True)
+    assert whorl.PLSPM("wave=1.txt").fit(table).table_.equals(expected.table_)
+
+
 def test_covariances():
     data = survey(200)
     model = whorl.PLSPM(str(PLAIN), tol=1e-10).fit_covariance(data.cov(), 200)

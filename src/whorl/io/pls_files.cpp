@@ -1,5 +1,9 @@
 #include "whorl/io/pls_files.hpp"
 
+#include <fmt/format.h>
+
+#include <sstream>
+
 #include "whorl/io/read/reading.hpp"
 #include "whorl/io/text/decoding.hpp"
 #include "whorl/io/text/numbers.hpp"
@@ -22,22 +26,55 @@ pls::Spec read_pls_spec(Cluster& cluster, const std::string& path) {
   return pls::Spec(text, name_of(path));
 }
 
-void prepare_pls_reading(const pls::Spec& spec, const std::vector<std::string>& missing_codes,
-                         ReadOptions& table, pls::Options& options) {
-  table.columns = spec.columns();
-  table.keep_missing = true;
-  table.drop_missing = false;
-  table.check_names = [spec](std::span<const std::string> names) {
+PlsInput::PlsInput(const pls::Spec& spec, const std::vector<std::string>& missing_codes,
+                   ReadOptions reading, pls::Options& options)
+    : spec_(spec), reading_(std::move(reading)), has_codes_(!missing_codes.empty()) {
+  reading_.columns = spec.columns();
+  reading_.keep_missing = true;
+  reading_.drop_missing = false;
+  reading_.advice_on_text =
+      "if it stands for a missing answer in a text file, name it with --missing-value";
+  reading_.check_names = [spec, seen = names_](std::span<const std::string> names) {
     std::ignore = spec.find_columns(names);
+    seen->assign(names.begin(), names.end());
   };
-  for (const std::string& code : missing_codes) {
-    if (const auto number = parse_number(code, {}); !number || std::isinf(*number)) {
-      table.missing_words.emplace_back(trimmed(code));
-    } else if (!std::isnan(*number)) {
-      options.missing_values.push_back(*number);
+  for (const std::string& codes : missing_codes) {
+    if (codes.find(',') != std::string::npos && parse_number(codes, {.decimal = ','})) {
+      throw UsageError(
+          fmt::format("the missing value {} could be one code or two; write a fraction with a "
+                      "point, and give two codes one by one",
+                      shown(codes)));
+    }
+    std::istringstream list(codes);
+    for (std::string code; std::getline(list, code, ',');) {
+      if (const auto number = parse_number(code, {}); !number || std::isinf(*number)) {
+        reading_.missing_words.emplace_back(trimmed(code));
+      } else if (!std::isnan(*number)) {
+        options.missing_values.push_back(*number);
+      }
     }
   }
-  options.missing_labels = table.missing_words;
+  options.missing_labels = reading_.missing_words;
+}
+
+std::vector<std::size_t> PlsInput::find_columns(std::span<const std::string> names) const {
+  if (names_->empty()) reading_.check_names(names);
+  return spec_.find_columns(names);
+}
+
+void PlsInput::review(Observer& observer, pls::Result& result) const {
+  const pls::Sample& all = result.samples.front();
+  // A matrix may have a column of labels besides.
+  if (const std::size_t rows = all.rows + all.dropped_rows;
+      rows == names_->size() || rows + 1 == names_->size()) {
+    observer.warning(result.warnings.emplace_back(
+        fmt::format("the table is square, and was read as {} cases; if it holds covariances or "
+                    "correlations, the result is wrong: pass "
+                    "--covariance, or in Python call fit_covariance",
+                    rows)));
+  }
+  if (has_codes_ && all.missing_cells == 0)
+    observer.note("no indicator has any of the missing values");
 }
 
 Matrix<double> pick_covariances(const pls::Spec& spec, std::span<const std::string> names,

@@ -8,10 +8,28 @@ namespace whorl::io {
 /// Collective. Only the root opens the file.
 [[nodiscard]] pls::Spec read_pls_spec(Cluster& cluster, const std::string& path);
 
-/// Makes `table` read the spec's columns. Of the `missing_codes`, numbers go to `options`, and
-/// words to `table`.
-void prepare_pls_reading(const pls::Spec& spec, const std::vector<std::string>& missing_codes,
-                         ReadOptions& table, pls::Options& options);
+/// How a table is read for a spec.
+class PlsInput {
+ public:
+  /// Each of the `missing_codes` may be several with commas. Their numbers go to `options`. Throws
+  /// UsageError for one such as -9,99.
+  PlsInput(const pls::Spec& spec, const std::vector<std::string>& missing_codes,
+           ReadOptions reading, pls::Options& options);
+
+  [[nodiscard]] const ReadOptions& reading() const { return reading_; }
+  /// For an array, in place of reading().
+  [[nodiscard]] std::vector<std::size_t> find_columns(std::span<const std::string> names) const;
+  /// Of all the table's columns, once it has been opened.
+  [[nodiscard]] const std::vector<std::string>& names() const { return *names_; }
+  /// Warns if the table may have been a covariance matrix, or had none of the codes.
+  void review(Observer& observer, pls::Result& result) const;
+
+ private:
+  pls::Spec spec_;
+  ReadOptions reading_;
+  bool has_codes_;
+  std::shared_ptr<std::vector<std::string>> names_ = std::make_shared<std::vector<std::string>>();
+};
 
 /// The rows and columns of `matrix`, which has these `names`, that the spec wants.
 [[nodiscard]] Matrix<double> pick_covariances(const pls::Spec& spec,

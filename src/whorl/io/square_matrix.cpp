@@ -41,7 +41,8 @@ SymmetricMatrix as_symmetric_matrix(std::vector<std::string> names, Matrix<doubl
 
 SymmetricMatrix read_symmetric_matrix(Context& context, const std::string& path,
                                       ReadOptions options) {
-  options.keep_missing = true;
+  options.keep_missing = options.pads_short_rows = true;
+  options.advice_on_text = "if this column labels the rows, name it with --id";
   NumericTable table = read_table(context, path, options);
   const std::size_t columns = table.names.size();
   std::vector<double> values;

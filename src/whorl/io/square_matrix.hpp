@@ -9,7 +9,8 @@ struct SymmetricMatrix {
 };
 
 /// Collective, and every rank gets all of it. The rows stand in the order of the columns. One
-/// triangle may be empty. Throws InputError, with the cell, if the two disagree.
+/// triangle may be empty, and rows may end at the diagonal. Throws InputError, with the cell, if
+/// the two disagree.
 [[nodiscard]] SymmetricMatrix read_symmetric_matrix(Context& context, const std::string& path,
                                                     ReadOptions options);
 

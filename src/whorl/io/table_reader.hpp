@@ -34,6 +34,10 @@ struct ReadOptions {
   std::vector<std::string> missing_words;
   /// Hears the names of all the file's columns before any is picked, and may throw InputError.
   std::function<void(std::span<const std::string>)> check_names;
+  /// For a command without --columns: what a message suggests for a cell that is no number.
+  std::string advice_on_text;
+  /// In a text file, the cells after the end of a short row are empty, and no fault.
+  bool pads_short_rows = false;
 
   // For text files. What is unset is worked out from the first lines.
   std::optional<bool> header;

@@ -9,7 +9,8 @@ Descriptor copy_of(const Context& context, const std::string& path) try {
   const InputFile pipe(path, [&] { return context.is_asked_to_stop(); });
   Descriptor copy = make_scratch_file();
   std::vector<char> piece(std::size_t{1} << 20);
-  for (std::size_t done = 0; const std::size_t bytes = pipe.read(done, piece); done += bytes) {
+  for (std::size_t done = 0, bytes = piece.size(); bytes == piece.size(); done += bytes) {
+    bytes = pipe.read(done, piece);
     write_scratch(copy, std::as_bytes(std::span(piece).first(bytes)));
     context.report({"copying", "bytes", static_cast<double>(done)});
   }

@@ -20,13 +20,15 @@ std::string heading_of(const PlsFindings& findings, const pls::Result& result) {
 }
 
 std::string method_of(const pls::Options& options) {
+  const bool draws = options.bootstrap > 0 || options.predict_folds > 0 || options.by_group;
   return fmt::format("{}, {} scheme, {} procedure", options.consistent ? "Consistent PLS" : "PLS",
                      name(options.scheme),
                      options.procedure == pls::Procedure::wold ? "Wold's" : "Lohmöller's") +
          (options.bootstrap == 0 ? ""
                                  : fmt::format(", {} resamples with {} intervals",
                                                grouped(static_cast<std::size_t>(options.bootstrap)),
-                                               name(options.interval)));
+                                               name(options.interval))) +
+         (draws ? fmt::format(", seed {}", options.seed) : "");
 }
 
 GraphArrow arrow_for(std::size_t from, std::size_t to, const pls::Estimate& estimate) {
@@ -63,6 +65,8 @@ Html diagram(const pls::Model& model, const pls::Options& options, const PlsFind
       options.bootstrap > 0
           ? "* p < 0.05, ** p < 0.01, *** p < 0.001. A dashed path is not significant."
           : "Significance needs a bootstrap.";
+  if (std::ranges::any_of(arrows, [](const GraphArrow& arrow) { return arrow.weight < 0; }))
+    caption += " An orange path is negative.";
   if (std::ranges::any_of(model.constructs, [](const pls::Construct& construct) {
         return construct.whole.has_value();
       })) {
@@ -80,7 +84,7 @@ Page pls_page(std::string_view data, const pls::Spec& spec, const pls::Options& 
   const pls::Sample& all = result.samples.front();
   Page::Figures figures{{"rows", all.rows == 0 ? "unknown" : grouped(all.rows)},
                         {"indicators", grouped(model.columns.size())},
-                        {"constructs", grouped(model.constructs.size() - model.products.size())},
+                        {"constructs", grouped(model.with_scores().size())},
                         {"iterations", std::to_string(all.iterations)}};
   if (all.missing_cells > 0 && all.dropped_rows == 0)
     figures.emplace_back("values replaced by means", grouped(all.missing_cells));

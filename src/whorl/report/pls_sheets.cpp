@@ -25,10 +25,6 @@ Sheet::Row label_of(const Estimate& estimate, std::size_t columns) {
   if (columns == 2) return {{estimate.lhs}, {estimate.rhs}};
   return {{estimate.rhs.empty() ? estimate.lhs : estimate.rhs + " -> " + estimate.lhs}};
 }
-
-std::span<const Construct> with_scores(const pls::Model& model) {
-  return std::span(model.constructs).first(model.constructs.size() - model.products.size());
-}
 }  // namespace
 
 std::string three_decimals(double value) {
@@ -144,14 +140,13 @@ Sheet PlsFindings::fornell_larcker() const {
               "The constructs' correlations, with √AVE on the diagonal.",
               "a correlation above the √AVE of either.",
               {""}};
-  for (const Construct& own : with_scores(model_)) {
+  for (const Construct& own : model_.with_scores()) {
     sheet.header.push_back(own.name);
     Sheet::Row& row = sheet.rows.emplace_back(1, Sheet::Cell{own.name});
     const double own_root = find("sqrt_ave", own.name).value;
-    for (const Construct& other : with_scores(model_)) {
+    for (const Construct& other : model_.with_scores()) {
       const double value = find("construct_correlation", other.name, own.name).value;
-      const bool are_kin = (own.whole && &model_.constructs[*own.whole] == &other) ||
-                           (other.whole && &model_.constructs[*other.whole] == &own);
+      const bool are_kin = model_.is_part_of(own, other) || model_.is_part_of(other, own);
       row.push_back(
           &own == &other
               ? number(own_root)
@@ -168,17 +163,16 @@ Sheet PlsFindings::cross_loadings() const {
               "An indicator's own loading is in brackets.",
               "higher than a Mode A indicator's own loading.",
               {"indicator"}};
-  for (const Construct& construct : with_scores(model_)) sheet.header.push_back(construct.name);
+  for (const Construct& construct : model_.with_scores()) sheet.header.push_back(construct.name);
   for (const Construct& owner : model_.constructs) {
     for (const std::size_t item :
          owner.kind == Construct::Kind::measured ? owner.items : pls::Indices()) {
       const std::string& column = model_.columns[item];
       const double own = find("loading", owner.name, column).value;
       Sheet::Row& row = sheet.rows.emplace_back(1, Sheet::Cell{column});
-      for (const Construct& other : with_scores(model_)) {
+      for (const Construct& other : model_.with_scores()) {
         const double value = find("cross_loading", other.name, column).value;
-        const bool is_rival =
-            !owner.is_mode_b && !(owner.whole && &model_.constructs[*owner.whole] == &other);
+        const bool is_rival = !owner.is_mode_b && !model_.is_part_of(owner, other);
         row.push_back(std::isnan(value)
                           ? Sheet::Cell{fmt::format(
                                 "[{}]", three_decimals(find("loading", other.name, column).value))}
@@ -268,8 +262,9 @@ std::vector<Sheet> PlsFindings::sheets(bool in_full) const {
       indicators(/*of_mode_b=*/true),
       htmt(),
       prediction()};
-  if (in_full && with_scores(model_).size() <= widest_matrix)
-    all.insert(all.end(), {fornell_larcker(), cross_loadings()});
+  const std::size_t constructs = model_.with_scores().size();
+  if (constructs <= (in_full ? widest_matrix : 8)) all.push_back(fornell_larcker());
+  if (in_full && constructs <= widest_matrix) all.push_back(cross_loadings());
   if (in_full)
     all.push_back(listing({"Total effects", "", "", {"effect", "estimate"}}, "total_effect"));
   all.push_back(listing({"Indirect effects",
@@ -277,9 +272,8 @@ std::vector<Sheet> PlsFindings::sheets(bool in_full) const {
                          "",
                          {"effect", "estimate"}},
                         "indirect_effect"));
-  if (in_full)
-    all.push_back(listing({"Specific indirect effects", "", "", {"way", "estimate"}},
-                          "specific_indirect_effect"));
+  all.push_back(listing({"Specific indirect effects", "", "", {"way", "estimate"}},
+                        "specific_indirect_effect"));
   std::erase_if(all, [](const Sheet& sheet) { return sheet.rows.empty(); });
   return all;
 }

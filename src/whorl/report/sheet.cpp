@@ -62,7 +62,7 @@ std::string Sheet::as_text(std::size_t most_rows) const {
   }
   std::string text = title + "\n";
   for (const Row& line : lines) {
-    text += " ";
+    text += ' ';
     for (std::size_t column = 0; column < line.size(); ++column) {
       const std::string& cell = line[column].text;
       const std::string padding(widths[column] - characters_in(cell), ' ');

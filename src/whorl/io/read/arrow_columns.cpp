@@ -161,11 +161,9 @@ std::vector<int> ArrowColumns::select(const Selection& selection) {
     const auto [field, item] = origins_[columns_[column]];
     const auto& type = *fields_->field(field)->type();
     if (list_lengths_[field] == 0 && !holds_numbers(type)) {
-      throw InputError(fmt::format(
-          "column {} holds values of type {}, not numbers{}", shown(fields_->field(field)->name()),
-          shown(type.ToString()),
-          request_.advice_on_columns(
-              "--columns picks the numeric columns, and --id keeps one column as text")));
+      throw InputError(fmt::format("column {} holds values of type {}, not numbers{}",
+                                   shown(fields_->field(field)->name()), shown(type.ToString()),
+                                   request_.advice_on_text()));
     }
     targets[field].push_back({item, column});
   }

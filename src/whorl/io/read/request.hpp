@@ -24,9 +24,13 @@ struct Request {
   [[nodiscard]] std::string advice(std::string_view text) const {
     return is_companion ? "" : "; " + std::string(text);
   }
-  /// The same for options that pick columns, which a command that names its own doesn't have.
-  [[nodiscard]] std::string advice_on_columns(std::string_view text) const {
-    return options.check_names ? "" : advice(text);
+  [[nodiscard]] std::string advice_on_text() const {
+    return advice(options.advice_on_text.empty()
+                      ? "--columns picks the numeric columns, and --id keeps one column as text"
+                      : options.advice_on_text);
+  }
+  [[nodiscard]] std::string advice_on_infinity() const {
+    return options.advice_on_text.empty() ? advice("--columns picks columns") : "";
   }
 };
 }  // namespace whorl::io

@@ -135,8 +135,7 @@ void screen_binary(RowBatch& batch, const Request& request, const Schema& schema
     const double value = batch.values[row * batch.width + column];
     const std::string cause =
         std::isnan(value) ? "the value is missing (NaN or null)"
-                          : fmt::format("{} is infinite{}", value,
-                                        request.advice_on_columns("--columns picks columns"));
+                          : fmt::format("{} is infinite{}", value, request.advice_on_infinity());
     return fmt::format("row {}, column {}: {}", first_row + row + 1,
                        shown(schema.columns[columns[column]].name), cause);
   });

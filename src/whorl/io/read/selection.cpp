@@ -12,6 +12,7 @@
 namespace whorl::io {
 namespace {
 using Places = std::vector<std::size_t>;
+constexpr std::size_t most_listed = 8;
 
 std::vector<std::string> names_at(const Schema& schema, const Places& places) {
   std::vector<std::string> names;
@@ -21,12 +22,13 @@ std::vector<std::string> names_at(const Schema& schema, const Places& places) {
 }
 
 std::string listed(const Schema& schema, const Places& places) {
-  constexpr std::size_t most = 8;
   std::string text;
-  for (std::size_t index = 0; index < std::min(most, places.size()); ++index) {
+  for (std::size_t index = 0; index < std::min(most_listed, places.size()); ++index) {
     text += (index > 0 ? ", " : "") + shown(schema.columns[places[index]].name);
   }
-  return places.size() > most ? fmt::format("{} and {} more", text, places.size() - most) : text;
+  return places.size() > most_listed
+             ? fmt::format("{} and {} more", text, places.size() - most_listed)
+             : text;
 }
 
 template <class Keep>
@@ -60,9 +62,12 @@ class NameIndex {
 
   [[nodiscard]] std::size_t find(const std::string& name) const {
     if (!has(name)) {
-      throw InputError(fmt::format("no column is named {}; the file has {}{}", shown(name),
-                                   schema_.named ? "" : "no header, so its columns are ",
-                                   listed(schema_, all_)));
+      const auto names = names_at(schema_, all_);
+      throw InputError(fmt::format(
+          "no column is named {}; the file has {}{}{}", shown(name),
+          schema_.named ? "" : "no header, so its columns are ", listed(schema_, all_),
+          names.size() > most_listed ? "; the nearest is " + shown(nearest_name(name, names))
+                                     : ""));
     }
     const Places& close = columns_.at(loosely(name));
     Places exact = close;

@@ -101,6 +101,8 @@ void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const
       if (!is_all_text) require_text(record->text, record->line, request_);
       split_fields(record->text, dialect_.delimiter, fields);
       if (is_blank_row(fields)) continue;
+      if (request_.options.pads_short_rows)
+        fields.resize(std::max(fields.size(), dialect_.usual_fields));
       check_shape(*record, fields);
       append_row(fields, batch);
       rows.push_back(*record);
@@ -165,7 +167,7 @@ std::string ChunkParser::explain(const std::string& cell, const Record& record) 
   if (cell.empty()) return "the cell is empty";
   if (const auto value = parse_number(cell, style_)) {
     if (std::isnan(*value)) return shown(cell) + " is a missing value";
-    return shown(cell) + " is infinite" + request_.advice_on_columns("--columns picks columns");
+    return shown(cell) + " is infinite" + request_.advice_on_infinity();
   }
   const bool fits_dot = parse_number(cell, {.decimal = '.', .grouped = true}).has_value();
   const bool fits_comma = parse_number(cell, {.decimal = ',', .grouped = true}).has_value();
@@ -188,9 +190,7 @@ std::string ChunkParser::explain(const std::string& cell, const Record& record) 
   }
   const bool may_be_header =
       record.line == dialect_.first_data_line && !dialect_.schema.named && !request_.options.header;
-  return shown(cell) + " is not a number" +
-         request_.advice_on_columns(
-             "--columns picks the numeric columns, and --id keeps one column as text") +
+  return shown(cell) + " is not a number" + request_.advice_on_text() +
          (may_be_header ? request_.advice("if this line is a header, pass --header yes") : "");
 }
 }  // namespace whorl::io

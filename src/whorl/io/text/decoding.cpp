@@ -128,6 +128,9 @@ void refuse_other_formats(std::string_view start) {
       {"PK\3\4", "an Excel workbook or another ZIP archive (.xlsx, .ods, .npz)"},
       {"\xd0\xcf\x11\xe0", "an Excel .xls workbook"},
       {"\x89HDF", "an HDF5 file"},
+      {"$FL2", "an SPSS .sav file"},
+      {"$FL3", "an SPSS .zsav file"},
+      {"<stata_dta>", "a Stata .dta file"},
       {"%PDF-", "a PDF document"},
       {"SQLite format 3", "an SQLite database"},
       {"\xfd"

@@ -288,6 +288,27 @@ Schema make_schema(const std::vector<std::string>& names, bool named,
   return schema;
 }
 
+// Questions or units, as Qualtrics and data loggers put them between the names and the numbers.
+std::size_t count_descriptions(std::span<const SampleRow> below_header, std::size_t width) {
+  constexpr std::size_t most = 3;
+  const auto starts_with_a_digit = [](std::string_view field) {
+    return name_in(field).find_first_of("0123456789") == 0;
+  };
+  const auto is_words = [width](const SampleRow& row) {
+    return row.count(CellKind::text) == width;
+  };
+  const auto data = std::ranges::find_if_not(below_header, is_words);
+  const auto rows = static_cast<std::size_t>(data - below_header.begin());
+  if (rows == 0 || rows > most || data == below_header.end()) return 0;
+  std::size_t above_numbers = 0;
+  for (std::size_t column = 0; column < width; ++column) {
+    if (data->kind(column) == CellKind::number &&
+        !starts_with_a_digit(below_header.front().fields[column]))
+      ++above_numbers;
+  }
+  return above_numbers >= 2 ? rows : 0;
+}
+
 void note_start(const Sample& sample, Start start, const Request& request) {
   if (start.row > 0) {
     request.note(fmt::format("skipped {} above the table, from {} on",
@@ -317,7 +338,17 @@ Dialect detect_dialect(const Sample& sample, const Request& request) {
   Dialect dialect{.delimiter = sample.delimiter,
                   .first_data_row = start.row + (start.is_header ? 1 : 0),
                   .body = start.is_header ? first.end : first.start};
-  const auto body = std::span(sample.rows).subspan(dialect.first_data_row);
+  auto body = std::span(sample.rows).subspan(dialect.first_data_row);
+  // Unless names are asked for, nothing shows which of such rows is the header.
+  const bool is_sure =
+      start.is_header && (!request.options.columns.empty() || request.options.header);
+  if (const std::size_t skipped = is_sure ? count_descriptions(body, sample.width) : 0) {
+    request.note(fmt::format("skipped {} of words below the header, from {} on",
+                             counted(skipped, "row"), shown(body.front().text)));
+    dialect.first_data_row += skipped;
+    dialect.body = body[skipped - 1].end;
+    body = body.subspan(skipped);
+  }
   if (!body.empty()) dialect.first_data_line = body.front().start.line;
   const auto names = start.is_header ? names_in(first, body, sample.width)
                                      : std::vector<std::string>(sample.width);

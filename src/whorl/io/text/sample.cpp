@@ -167,7 +167,9 @@ NumberStyle choose_number_style(std::span<const SampleRow> rows, char delimiter,
                                 std::span<const std::size_t> columns, const Request& request) {
   if (request.options.decimal) return {.decimal = *request.options.decimal, .grouped = true};
   const MarkUse dots = find_use('.', rows, columns);
-  if (find_use(',', rows, columns).as_decimal > dots.as_decimal) {
+  const std::size_t commas = find_use(',', rows, columns).as_decimal;
+  // Between commas, a few cells such as "1,2" are more likely two answers to one question.
+  if (commas > dots.as_decimal && (delimiter != ',' || 10 * commas >= rows.size())) {
     request.note("read commas in numbers as decimal marks");
     return {.decimal = ','};
   }

@@ -185,7 +185,7 @@ void Assessment::add_reliabilities(const Fit& fit) {
 void Assessment::add_validity(const Fit& fit) {
   const auto magnitude = [](double correlation) { return std::abs(correlation); };
   const auto& constructs = model_.constructs;
-  const std::size_t count = constructs.size() - model_.products.size();
+  const std::size_t count = model_.with_scores().size();
   for (std::size_t index = 0; index < count; ++index) {
     const Construct& own = constructs[index];
     const double size = size_of(own);

@@ -42,52 +42,17 @@ void summarize(std::vector<double> values, const Options& options, Estimate& est
   estimate.ci_low = end_at((1 - options.confidence) / 2);
   estimate.ci_high = end_at((1 + options.confidence) / 2);
 }
-
-/// Whether the resample's weights give the full sample a score that opposes its own.
-bool is_flipped(const Fit& full, const Fit& resample, std::size_t construct) {
-  double covariance = 0;
-  resample.for_columns(construct, [&](std::size_t column, double weight) {
-    covariance += weight * full.cross_loading(construct, column);
-  });
-  return covariance < 0;
-}
-
-/// `marks` has a row for each resample, which ends in a 1 or 0 for each construct.
-void count_flips(Population& population, MatrixView<const double> marks, std::size_t constructs,
-                 Sample& sample) {
-  Indices counts(constructs);
-  for (std::size_t row = 0; row < marks.rows(); ++row) {
-    const std::span flips = marks.row(row).last(constructs);
-    for (std::size_t index = 0; index < constructs; ++index)
-      counts[index] += flips[index] != 0 ? 1 : 0;
-    sample.flipped_resamples += std::ranges::count(flips, 1) > 0 ? 1 : 0;
-  }
-  std::vector<std::string> names;
-  for (std::size_t index = 0; index < constructs; ++index) {
-    if (counts[index] == 0) continue;
-    names.push_back(fmt::format("{} in {}", shown(population.study().model.constructs[index].name),
-                                counts[index]));
-  }
-  if (names.empty()) return;
-  population.study().warn(
-      population.group(),
-      fmt::format(
-          "a construct points the other way in {} of {}, which widens the intervals: {}; signs are "
-          "left as they came, unless a dominant indicator is named",
-          sample.flipped_resamples, counted(marks.rows(), "resample"), in_a_list(names)));
-}
 }  // namespace
 
 void bootstrap(Population& population, std::span<Estimate> estimates, Sample& sample) {
   Study& study = population.study();
   const Options& options = study.options;
-  const std::size_t constructs = study.model.constructs.size() - study.model.products.size();
+  const std::size_t constructs = study.model.with_scores().size();
   const auto count = static_cast<std::size_t>(options.bootstrap);
   const auto measure = [&](Bench& bench, std::span<double> values) {
-    auto next = std::ranges::copy(bench.assessment.values(bench.first), values.begin()).out;
-    *next++ = options.consistent && !is_admissible(bench.first, bench.inverse) ? 1 : 0;
-    for (std::size_t index = 0; index < constructs; ++index)
-      *next++ = is_flipped(population.fit(), bench.first, index) ? 1 : 0;
+    const auto next = std::ranges::copy(bench.assessment.values(bench.first), values.begin()).out;
+    *next = options.consistent && !is_admissible(bench.first, bench.inverse) ? 1 : 0;
+    mark_flips(population.fit(), bench.first, values.last(constructs));
   };
   const Outcomes outcomes = run_trials(population, options,
                                        {"bootstrap",
@@ -97,7 +62,8 @@ void bootstrap(Population& population, std::span<Estimate> estimates, Sample& sa
                                         estimates.size() + 1 + constructs,
                                         measure});
   sample.dropped_resamples = count - outcomes.kept;
-  count_flips(population, outcomes.view(), constructs, sample);
+  sample.flipped_resamples =
+      count_flips(population, outcomes.view(), "resample", "widens the intervals");
   if (const auto inadmissible = std::ranges::count(outcomes.column(estimates.size()), 1);
       inadmissible > 0) {
     study.warn(population.group(),

@@ -1,3 +1,5 @@
+#include "whorl/core/words.hpp"
+#include "whorl/learn/pls/diagnosis.hpp"
 #include "whorl/learn/pls/inference.hpp"
 #include "whorl/learn/pls/trials.hpp"
 
@@ -95,7 +97,7 @@ void test(std::vector<double> by_chance, double confidence, Estimate& estimate) 
 }  // namespace
 
 std::vector<Estimate> compare(Population& both, const Population& first, const Population& second) {
-  const Study& study = both.study();
+  Study& study = both.study();
   const Contrast contrast(both.fit());
   std::vector<Estimate> estimates = contrast.labels();
   std::vector<double> offsets(study.model.columns.size());
@@ -107,7 +109,10 @@ std::vector<Estimate> compare(Population& both, const Population& first, const P
 
   std::ranges::fill(offsets, 0);
   const auto measure = [&](Bench& bench, std::span<double> values) {
-    contrast.measure(bench.first, bench.second, offsets, bench.assessment, values);
+    contrast.measure(bench.first, bench.second, offsets, bench.assessment,
+                     values.first(estimates.size()));
+    mark_flips(both.fit(), bench.first, values.subspan(estimates.size()));
+    mark_flips(both.fit(), bench.second, values.subspan(estimates.size()));
   };
   const Outcomes outcomes =
       run_trials(both, study.options,
@@ -115,12 +120,19 @@ std::vector<Estimate> compare(Population& both, const Population& first, const P
                   "permutation",
                   {.kind = Draw::Kind::permutation, .count = first.survey().rows},
                   static_cast<std::size_t>(study.options.permutations),
-                  estimates.size(),
+                  estimates.size() + study.model.with_scores().size(),
                   measure});
+  count_flips(both, outcomes.view(), "permutation", "weakens the tests");
   study.context.threads().for_each(estimates.size(), [&](std::size_t place, std::size_t) {
     estimates[place].value = observed[place];
     test(outcomes.column(place), study.options.confidence, estimates[place]);
   });
+  for (const Estimate& estimate : estimates) {
+    if (estimate.kind != invariance_kinds[0] || estimate.value >= 0) continue;
+    study.warn(both.group(), shown(estimate.lhs) +
+                                 " points opposite ways in the two groups, so its paths can't be "
+                                 "compared; name an indicator with --dominant");
+  }
   return estimates;
 }
 }  // namespace whorl::pls

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <map>
 
 #include "whorl/core/words.hpp"
@@ -16,21 +17,47 @@ bool has_the_look_of_a_code(double value) {
          digits.find_first_not_of(digits.front()) >= digits.size() - 1;
 }
 
-/// Whether a column's least or greatest value lies far from a scale of small whole numbers.
+/// Whether a column's least or greatest value is whole, and far from its others.
 bool is_a_code(double extreme, std::size_t column, const Sieve& sieve,
                MatrixView<const double> head) {
-  double least = INFINITY;
-  double most = -INFINITY;
+  double least = std::numeric_limits<double>::infinity();
+  double most = -least;
   for (std::size_t row = 0; row < head.rows(); ++row) {
     const double value = head.row(row)[column];
     if (sieve.is_gap(value) || value == extreme || has_the_look_of_a_code(value)) continue;
-    if (value != std::round(value) || std::abs(value) > 120) return false;
     least = std::min(least, value);
     most = std::max(most, value);
   }
-  const double distance = std::max(least - extreme, extreme - most);
-  return least <= most && extreme == std::round(extreme) &&
-         distance > std::max(most - least, 4.0) * (has_the_look_of_a_code(extreme) ? 0.9 : 8);
+  if (least > most || extreme != std::round(extreme)) return false;
+  const double ranges_away =
+      std::max(least - extreme, extreme - most) / std::max(most - least, 4.0);
+  if (has_the_look_of_a_code(extreme)) return ranges_away > 0.9 || (extreme < 0 && least >= 0);
+  constexpr double longest_scale = 120;
+  return ranges_away > 5 && most - least <= longest_scale;
+}
+
+/// Past about a seventh, the way of dealing with gaps shapes the result.
+void diagnose_many_gaps(Study& study, const Survey& survey) {
+  const std::size_t rows = survey.rows + survey.dropped_rows;
+  const auto is_many = [&](std::size_t count) { return 100 * count > 15 * rows; };
+  std::vector<std::string> names;
+  for (std::size_t column = 0; column < survey.gaps.size(); ++column) {
+    if (is_many(survey.gaps[column])) names.push_back(shown(study.model.columns[column]));
+  }
+  if (is_many(survey.dropped_rows)) {
+    study.warn("", "more than 15% of the rows were left out, and the others may not be like them");
+  } else if (!names.empty()) {
+    study.warn(
+        "",
+        fmt::format(
+            "more than 15% of the values of {} are missing; means in their place weaken the paths",
+            in_a_list(names)));
+  }
+  if (survey.empty_rows > 0) {
+    study.warn("", fmt::format("{} of the {} rows have no value for any indicator, but count as "
+                               "cases; delete them, or pass --missing drop",
+                               survey.empty_rows, rows));
+  }
 }
 
 void diagnose_codes(Study& study, const Survey& survey, const Sieve& sieve,
@@ -99,6 +126,7 @@ void diagnose_data(Study& study, const Survey& survey, const Sieve& sieve,
     cells += survey.gaps[column];
   }
   if (cells == 0) return;
+  diagnose_many_gaps(study, survey);
   std::ranges::stable_sort(gapped, std::greater{},
                            [&](std::size_t column) { return survey.gaps[column]; });
   std::vector<std::string> counts;
@@ -133,6 +161,41 @@ void diagnose_fit(Study& study, const std::string& group, const Fit& fit) {
     study.warn(group, fmt::format("the weights still changed by {:.2g} in the last iteration",
                                   fit.last_change()));
   }
+}
+
+void mark_flips(const Fit& full, const Fit& other, std::span<double> marks) {
+  for (std::size_t construct = 0; construct < marks.size(); ++construct) {
+    double covariance = 0;
+    other.for_columns(construct, [&](std::size_t column, double weight) {
+      covariance += weight * full.cross_loading(construct, column);
+    });
+    if (covariance < 0) marks[construct] = 1;
+  }
+}
+
+std::size_t count_flips(Population& population, MatrixView<const double> trials,
+                        std::string_view noun, std::string_view harm) {
+  const std::span constructs = population.study().model.with_scores();
+  Indices counts(constructs.size());
+  std::size_t flipped = 0;
+  for (std::size_t row = 0; row < trials.rows(); ++row) {
+    const std::span marks = trials.row(row).last(constructs.size());
+    for (std::size_t index = 0; index < marks.size(); ++index)
+      counts[index] += marks[index] != 0 ? 1 : 0;
+    flipped += std::ranges::count(marks, 1) > 0 ? 1 : 0;
+  }
+  if (flipped == 0) return 0;
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    if (counts[index] > 0)
+      names.push_back(fmt::format("{} in {}", shown(constructs[index].name), counts[index]));
+  }
+  population.study().warn(
+      population.group(),
+      fmt::format("a construct points the other way in {} of {}, which {}: {}; signs are left as "
+                  "they came, unless --dominant names an indicator",
+                  flipped, counted(trials.rows(), noun), harm, in_a_list(names)));
+  return flipped;
 }
 
 bool is_admissible(const Fit& fit, Inverse& scratch) {

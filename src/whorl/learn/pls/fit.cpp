@@ -102,7 +102,8 @@ Fault Fit::normalize(std::size_t construct) {
     variance += own[one] * sum;
     squares += own[one] * own[one];
   }
-  if (!(variance > 1e-10 * squares && squares > 1e-28)) return {Kind::no_score, construct};
+  if (std::isnan(variance) || variance <= 1e-10 * squares || squares <= 1e-28)
+    return {Kind::no_score, construct};
   const double scale = 1 / std::sqrt(variance);
   for (double& weight : own) weight *= scale;
   return {};
@@ -180,7 +181,8 @@ Fault Fit::iterate(const Stage& stage) {
     return {Kind::no_convergence};
   }
   for (const std::size_t construct : stage.constructs) {
-    if (!dominant_[construct] || cross_loading(construct, *dominant_[construct]) >= 0) continue;
+    const auto dominant = dominant_[construct];
+    if (!dominant || cross_loading(construct, *dominant) >= 0) continue;
     for (double& weight : own_weights(construct)) weight = -weight;
   }
   return {};
@@ -232,7 +234,7 @@ Fault Fit::estimate_paths() {
       }
       // The sums over pairs of items, given that the score's variance is 1.
       rho_a_[construct] = squares * squares * (1 - squares) / (squares * squares - fourths);
-      if (options_.consistent && !(rho_a_[construct] > 0 && std::isfinite(rho_a_[construct])))
+      if (options_.consistent && (rho_a_[construct] <= 0 || !std::isfinite(rho_a_[construct])))
         return {Kind::unreliable, construct};
     }
     for (std::size_t other = 0; other <= construct; ++other) {

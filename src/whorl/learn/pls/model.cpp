@@ -110,6 +110,12 @@ class Binder {
   [[nodiscard]] std::size_t find(const Name& name) const {
     if (constructs_.empty()) refuse_line(name.line, "no construct is defined with '=~' or '<~'");
     if (!constructs_.contains(name.text)) {
+      if (const auto dot = name.text.find('.'); constructs_.contains(name.text.substr(0, dot))) {
+        refuse_line(
+            name.line,
+            fmt::format("no construct is named {}; a product is written with a colon, as in X:M",
+                        shown(name.text)));
+      }
       std::vector<std::string> known;
       for (const auto& entry : constructs_) known.push_back(entry.first);
       refuse_line(

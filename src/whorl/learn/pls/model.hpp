@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,14 @@ struct Model {
   /// Each way from one construct through others to an outcome, unless there are too many.
   std::vector<Indices> chains;
   bool has_too_many_chains = false;
+
+  /// All but the products, which come last.
+  [[nodiscard]] std::span<const Construct> with_scores() const {
+    return std::span(constructs).first(constructs.size() - products.size());
+  }
+  [[nodiscard]] bool is_part_of(const Construct& part, const Construct& other) const {
+    return part.whole && &constructs[*part.whole] == &other;
+  }
 };
 
 /// Throws InputError.

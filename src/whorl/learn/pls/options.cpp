@@ -73,10 +73,18 @@ void check(const Options& options, const Model& model) {
   require_count(options.predict_folds, 2, 100'000, "folds");
   if (options.max_iterations < 1) throw UsageError("at least one iteration must be allowed");
   if (!(options.tolerance >= 0)) throw UsageError("the tolerance must be a number from 0 up");
-  if (!(options.confidence >= 0.5 && options.confidence < 1)) {
+  if (std::isnan(options.confidence) || options.confidence < 0.5 || options.confidence >= 1) {
     throw UsageError(fmt::format("the confidence must be from 0.5 to below 1, such as 0.95, not {}",
                                  options.confidence));
   }
+  const Options usual;
+  const bool permutes = options.by_group && options.permutations > 0;
+  if (options.bootstrap == 0 && (options.interval != usual.interval ||
+                                 (options.confidence != usual.confidence && !permutes))) {
+    throw UsageError("intervals and their confidence need a bootstrap");
+  }
+  if (!options.by_group && !options.groups.empty())
+    throw UsageError("the groups need a column to be found in: name it with --group");
   check_dominant(options.dominant, model);
 }
 

@@ -70,11 +70,10 @@ void analyse(Population& population) {
 Scoring scoring_of(const Population& population, const Sieve& sieve) {
   const Fit& fit = population.fit();
   const Model& model = fit.model();
-  Scoring scoring{
-      .shift = population.survey().shift,
-      .weights = {model.constructs.size() - model.products.size(), model.columns.size()},
-      .missing_values = sieve.missing_values,
-      .missing = population.study().options.missing};
+  Scoring scoring{.shift = population.survey().shift,
+                  .weights = {model.with_scores().size(), model.columns.size()},
+                  .missing_values = sieve.missing_values,
+                  .missing = population.study().options.missing};
   for (std::size_t column = 0; column < model.columns.size(); ++column)
     scoring.mean.push_back(fit.moments().mean(column));
   for (std::size_t index = 0; index < scoring.weights.rows(); ++index) {
@@ -119,9 +118,14 @@ void check_covariances(Study& study, MatrixView<const double> covariances) {
   if (covariances.rows() != names.size() || covariances.columns() != names.size()) {
     throw UsageError("the covariances must have a row and a column for each indicator");
   }
+  bool is_diagonal_one = true;
+  bool is_rest_below_one = true;
   for (std::size_t row = 0; row < names.size(); ++row) {
+    is_diagonal_one &= std::abs(covariances.row(row)[row] - 1) < 1e-6;
+    for (const double value : covariances.row(row).first(row))
+      is_rest_below_one &= std::abs(value) < 1;
     const double variance = covariances.row(row)[row];
-    if (!(variance > 0 && std::isfinite(variance))) {
+    if (variance <= 0 || !std::isfinite(variance)) {
       study.refuse("", fmt::format("the variance of {} is {}, but must be above 0",
                                    shown(names[row]), variance));
     }
@@ -132,6 +136,11 @@ void check_covariances(Study& study, MatrixView<const double> covariances) {
       study.refuse("", fmt::format("it gives {} and {} a correlation of {:.4g}, which can't be",
                                    shown(names[column]), shown(names[row]), correlation));
     }
+  }
+  if (is_rest_below_one && !is_diagonal_one) {
+    study.context.observer().note(
+        "read the matrix as covariances, as its diagonal is not 1; if that holds standard "
+        "deviations or reliabilities beside correlations, put 1 there");
   }
 }
 }  // namespace
@@ -157,7 +166,7 @@ Result fit(Context& context, RowScan& table, const Spec& spec, const Options& op
   facts["the data"] = fmt::format("{} with the checksum {:016x}",
                                   counted(all->survey().rows + all->survey().dropped_rows, "row"),
                                   all->survey().checksum);
-  if (grouped) facts["the groups"] = in_a_list(grouped->groups());
+  if (grouped) facts["the groups"] = fmt::format("{}", fmt::join(grouped->groups(), ", "));
   const Simd simd = active_simd();
   context.checkpoint().identify(facts);
   if (active_simd() != simd)
@@ -174,9 +183,11 @@ Result fit_covariances(Context& context, MatrixView<const double> covariances, s
                        const Spec& spec, const Options& options) {
   const Model& model = spec.model();
   if (options.bootstrap > 0 || options.predict_folds > 0 || options.by_group ||
-      !model.products.empty()) {
+      !model.products.empty() || options.missing != Missing::mean ||
+      !options.missing_values.empty()) {
     throw UsageError(
-        "the bootstrap, folds, groups and moderation need the rows, not a covariance matrix");
+        "the bootstrap, folds, groups, moderation and missing values need the rows, not a "
+        "covariance matrix");
   }
   Study study = begin_study(context, model, options, "");
   check_covariances(study, covariances);

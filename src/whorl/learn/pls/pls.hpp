@@ -55,6 +55,7 @@ struct Options {
   double confidence = 0.95;
   int predict_folds = 0;
   bool by_group = false;                    ///< Also fit the rows of each label.
+  std::vector<std::string> groups;          ///< If any: only these labels, in this order.
   std::vector<std::string> missing_labels;  ///< Besides blanks, NA and the missing values.
   int permutations = 1000;                  ///< For each pair of groups.
   std::uint64_t seed = 0;

@@ -18,7 +18,8 @@ void Study::warn(const std::string& group, const std::string& message) {
 }
 
 void Study::refuse(const std::string& group, const std::string& cause) const {
-  throw InputError(table_name + (table_name.empty() ? "" : ": ") + in_group(group, cause));
+  throw InputError(table_name + (table_name.empty() ? "" : ": ") + in_group(group, cause) +
+                   (group.empty() ? "" : "; --groups picks the groups to fit"));
 }
 
 Population::Population(Study& study, RowScan& table, Sieve sieve, MatrixView<const double> head,

@@ -43,7 +43,7 @@ void add_tokens(std::string_view rest, std::size_t line, std::vector<Token>& tok
         std::ranges::find_if(signs, [&](std::string_view sign) { return text.starts_with(sign); });
     return found == std::end(signs) ? std::string_view() : *found;
   };
-  while (!(rest = trimmed(rest)).empty() && rest.front() != '#') {
+  while (!(rest = trimmed(rest)).empty() && rest.front() != '#' && rest.front() != '!') {
     std::size_t length = 1;
     if (rest.front() == ';') {
       tokens.push_back({Token::Kind::end, ";", line});
@@ -52,11 +52,14 @@ void add_tokens(std::string_view rest, std::size_t line, std::vector<Token>& tok
       length = sign.size();
     } else if (rest.front() == '`' || rest.front() == '"') {
       length = rest.find(rest.front(), 1) + 1;
-      if (length <= 2) refuse_line(line, "a quoted name is empty, or has no closing quote");
+      if (length <= 2)
+        refuse_line(line,
+                    "a quoted name is empty, or has no closing quote; of a script in R, keep only "
+                    "the text between the quotes");
       tokens.push_back({Token::Kind::name, rest.substr(1, length - 2), line});
     } else {
       while (length < rest.size() && rest[length] != ';' && rest[length] != '#' &&
-             sign_at(rest.substr(length)).empty()) {
+             !rest.substr(length).starts_with(" !") && sign_at(rest.substr(length)).empty()) {
         ++length;
       }
       tokens.push_back({Token::Kind::name, trimmed(rest.substr(0, length)), line});
@@ -101,7 +104,8 @@ class Parser {
       if (outcomes.size() > 1 && op != Statement::Operator::path) {
         refuse_line(outcomes[0].line, "only one construct can stand before '=~' or '<~'");
       }
-      if ((uses_ += outcomes.size() * terms.size()) > most_uses) {
+      uses_ += outcomes.size() * terms.size();
+      if (uses_ > most_uses) {
         refuse_line(outcomes[0].line, "the spec has too many terms");
       }
       for (Name& outcome : outcomes) all.push_back({std::move(outcome), op, terms});

@@ -34,8 +34,9 @@ std::uint64_t checksum_of(const RowRun& block) {
 /// One thread's part of the pass.
 class alignas(64) Surveyor {
  public:
-  /// Counts are whole numbers: the gaps of each column, the dropped rows, and the checksum.
-  static constexpr std::size_t more_counts = 2;
+  /// Counts are whole numbers: the gaps of each column, the dropped rows, the empty ones, and the
+  /// checksum.
+  static constexpr std::size_t more_counts = 3;
 
   Surveyor(const Sieve& sieve, std::span<const double> shift, bool stages_rows)
       : counts(sieve.columns + more_counts),
@@ -107,6 +108,7 @@ class alignas(64) Surveyor {
       for (std::size_t column = 0; column < columns; ++column) {
         if (sieve_.is_gap(rows.row(row)[column])) gaps_.push_back(column);
       }
+      counts[columns + 1] += gaps_.size() == columns ? 1 : 0;
       const double* const values = centered_.row(row).data();
       for (const std::size_t gap : gaps_) {
         ++counts[gap];
@@ -154,6 +156,7 @@ void count_up(Cluster& cluster, const std::vector<Surveyor>& surveyors, Survey& 
     survey.most.push_back(-lowest[columns + column]);
   }
   survey.dropped_rows = counts[columns];
+  survey.empty_rows = counts[columns + 1];
   survey.checksum = counts.back();
 }
 

@@ -30,6 +30,7 @@ struct Sieve {
 struct Survey {
   std::size_t rows = 0;
   std::size_t dropped_rows = 0;
+  std::size_t empty_rows = 0;     ///< Of those that are kept.
   std::vector<std::size_t> gaps;  ///< By column, as are the next three. Dropped rows count.
   std::vector<double> least;
   std::vector<double> most;

@@ -23,6 +23,7 @@ struct Trials {
   Draw draw;  ///< Its key and rows are set by run_trials.
   std::size_t count = 0;
   std::size_t values = 0;  ///< That each gives.
+  /// Its values are 0 at first.
   std::function<void(Bench&, std::span<double>)> measure;
 };
 
