@@ -74,7 +74,10 @@ add_library(whorl_engine STATIC
   learn/pls/statements.cpp
   learn/pls/survey.cpp
   learn/pls/trials.cpp
-  learn/pls/weigher.cpp)
+  learn/pls/weigher.cpp
+  sequence/nucleotides.cpp
+  sequence/search/dust.cpp
+  sequence/search/statistics.cpp)
 add_library(whorl::engine ALIAS whorl_engine)
 target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
                            $<INSTALL_INTERFACE:include>)

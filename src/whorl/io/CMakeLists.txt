@@ -3,6 +3,7 @@ add_library(whorl_io STATIC
   file_format.cpp
   kmeans_model.cpp
   model_file.cpp
+  nucleotide_files.cpp
   pls_files.cpp
   square_matrix.cpp
   table_reader.cpp
@@ -18,6 +19,9 @@ add_library(whorl_io STATIC
   read/row_collector.cpp
   read/row_source.cpp
   read/selection.cpp
+  sequence/fasta.cpp
+  sequence/packed_file.cpp
+  sequence/two_bit.cpp
   text/chunk_parser.cpp
   text/cutter.cpp
   text/decoding.cpp

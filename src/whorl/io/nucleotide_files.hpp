@@ -1,0 +1,15 @@
+#pragma once
+#include "whorl/runtime/context.hpp"
+#include "whorl/sequence/nucleotides.hpp"
+
+namespace whorl::io {
+/// FASTA (plain, .gz or .zst; "-" is standard input) or UCSC .2bit. Collective: the root reads, and
+/// every rank gets all. Throws InputError, with the file and the line, also if it has no letters.
+[[nodiscard]] sequence::Nucleotides read_nucleotides(Context& context, const std::string& path);
+
+/// The same through a packed copy beside the file, which all ranks map. That is made anew if it is
+/// absent, damaged, or of a file of another size or time; where it can't be written, it is done
+/// without.
+[[nodiscard]] sequence::Nucleotides read_nucleotides_cached(Context& context,
+                                                            const std::string& path);
+}  // namespace whorl::io

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cstring>
+
+#include "whorl/core/words.hpp"
+#include "whorl/io/sequence/formats.hpp"
+
+namespace whorl::io {
+namespace {
+constexpr std::size_t longest_title = std::size_t{1} << 20;
+
+/// 0 for what is no letter of DNA.
+constexpr auto letters_by_byte = [] {
+  std::array<std::uint8_t, 256> letters{};
+  for (std::uint8_t letter = 1; letter <= sequence::any_base; ++letter) {
+    const auto name = static_cast<std::uint8_t>(sequence::letter_names[letter]);
+    letters[name] = letters[name | 0x20] = letter;
+  }
+  letters['U'] = letters['u'] = letters['T'];
+  letters['X'] = letters['x'] = sequence::any_base;
+  return letters;
+}();
+
+/// Takes the text in pieces that may end anywhere.
+class FastaParser {
+ public:
+  FastaParser(sequence::NucleotidePacker& packer, SequenceFlaws& flaws)
+      : packer_(packer), flaws_(flaws) {}
+
+  void parse(std::string_view text) {
+    letters_.resize(text.size());
+    while (!text.empty()) {
+      text.remove_prefix(place_ == Place::title || place_ == Place::comment ? take_words(text)
+                                                                            : take_letters(text));
+      if (text.empty()) break;
+      take_other(text.front());
+      text.remove_prefix(1);
+    }
+    flush();
+  }
+
+  void end_record() {
+    flush();
+    if (!has_record_) return;
+    const std::string_view title = trimmed(title_);
+    const bool is_kept = packer_.end_record(title);
+    if (is_kept && title.empty())
+      throw InputError(fmt::format("line {}: the record has no name after its '>'", title_line_));
+    flaws_.empty_records += is_kept ? 0 : 1;
+    title_.clear();
+  }
+
+ private:
+  enum class Place : std::uint8_t { line_start, letters, title, comment };
+
+  std::size_t take_letters(std::string_view text) {
+    std::uint8_t* const room = letters_.data() + held_;
+    std::size_t count = 0;
+    for (; has_record_ && count < text.size(); ++count) {
+      const std::uint8_t letter = letters_by_byte[static_cast<std::uint8_t>(text[count])];
+      if (letter == 0) break;
+      room[count] = letter;
+    }
+    held_ += count;
+    if (count == 0) return 0;
+    place_ = Place::letters;
+    last_ = 0;
+    return count;
+  }
+
+  std::size_t take_words(std::string_view text) {
+    const std::string_view words = text.substr(0, text.find_first_of("\r\n"));
+    if (place_ == Place::title) title_ += words;
+    if (title_.size() > longest_title) refuse("the title is longer than 1 MiB, which is the limit");
+    if (words.find('\0') != std::string_view::npos) refuse_byte('\0');
+    return words.size();
+  }
+
+  void take_other(char byte) {
+    const char before = std::exchange(last_, byte);
+    const bool is_first = place_ == Place::line_start;
+    if (byte == '\r' || byte == '\n') {
+      line_ += before == '\r' && byte == '\n' ? 0 : 1;
+      place_ = Place::line_start;
+    } else if (is_first && byte == '>') {
+      end_record();
+      has_record_ = true;
+      title_line_ = line_;
+      place_ = Place::title;
+    } else if (is_first && (byte == ';' || byte == '#')) {
+      place_ = Place::comment;
+    } else if (has_record_ && byte == '-') {
+      ++flaws_.gap_letters;
+      place_ = Place::letters;
+    } else if (!is_blank(before, byte)) {
+      refuse_byte(byte);
+    }
+  }
+
+  /// Files that were joined may each begin with a byte order mark.
+  [[nodiscard]] bool is_blank(char before, char byte) const {
+    const bool is_in_mark = byte == '\xef' || (before == '\xef' && byte == '\xbb') ||
+                            (before == '\xbb' && byte == '\xbf');
+    return byte == ' ' || byte == '\t' || (place_ == Place::line_start && is_in_mark);
+  }
+
+  void flush() { packer_.add(std::span(letters_).first(std::exchange(held_, 0))); }
+
+  [[noreturn]] void refuse_byte(char byte) const {
+    if (byte == '\0' || (byte & 0x80) != 0)
+      refuse("this is not the plain text of DNA; save it as UTF-8");
+    if (!has_record_)
+      refuse(byte == '@' ? "this looks like FASTQ, and FASTA is needed"
+                         : "FASTA begins with a line such as '>name', and this does not");
+    if (byte == '>')
+      refuse("a '>' stands in the middle of a line, as when files are joined without a line break");
+    const bool is_amino_acid = std::strchr("EFIJLOPQZefijlopqz*", byte) != nullptr;
+    refuse(fmt::format("{} in the record {} is no letter of DNA{}", shown({&byte, 1}),
+                       shown(trimmed(title_)),
+                       is_amino_acid ? "; this may be a protein, or a stray line" : ""));
+  }
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("line {}: {}", line_, cause));
+  }
+
+  sequence::NucleotidePacker& packer_;
+  SequenceFlaws& flaws_;
+  Place place_ = Place::line_start;
+  char last_ = 0;
+  std::size_t line_ = 1;
+  bool has_record_ = false;
+  std::string title_;
+  std::size_t title_line_ = 0;
+  std::vector<std::uint8_t> letters_;
+  std::size_t held_ = 0;
+};
+}  // namespace
+
+void parse_fasta(const ByteStream& text, sequence::NucleotidePacker& packer, SequenceFlaws& flaws,
+                 const std::function<void(std::size_t)>& pause) {
+  FastaParser parser(packer, flaws);
+  std::string piece(std::size_t{1} << 18, '\0');
+  std::size_t done = 0;
+  while (const std::size_t bytes = text(piece)) {
+    parser.parse(std::string_view(piece).substr(0, bytes));
+    pause(done += bytes);
+  }
+  parser.end_record();
+}
+}  // namespace whorl::io
