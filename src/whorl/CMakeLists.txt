@@ -28,6 +28,7 @@ add_library(whorl_engine STATIC
   runtime/row_scan.cpp
   runtime/stop_signals.cpp
   runtime/tally.cpp
+  runtime/tasks.cpp
   learn/principal_plane.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp

@@ -64,6 +64,19 @@ TEST(Dust, MasksWhatItsDefinitionSays) {
   EXPECT_GT(stretches, 50);
 }
 
+// As BLAST+ 2.12.0 printed them for five random records of 20,000 letters.
+TEST(Statistics, ScoresMeanWhatTheyDoToBlast) {
+  const auto texts = [](const ScoreStatistics& statistics, std::size_t query, int score) {
+    return evalue_text(SearchSpace(statistics, query, 100'000, 5).evalue(score)) + " " +
+           bits_text(statistics.bits(score));
+  };
+  EXPECT_EQ(texts(megablast_statistics, 30, 30), "1.64e-11 56.5");
+  EXPECT_EQ(texts(megablast_statistics, 1000, 79), "5.48e-37 147");
+  EXPECT_EQ(texts(blastn_statistics, 30, 22), "0.66 21.1");
+  EXPECT_EQ(texts(blastn_statistics, 1000, 159), "5.21e-36 144");
+  EXPECT_EQ(texts(blastn_statistics, 1000, 26), "3.5 24.7");
+}
+
 TEST(Statistics, NumbersHaveTheDigitsThatBlastGivesThem) {
   for (const auto& [evalue, text] : {std::pair(9e-181, "0.0"),
                                      {1.234e-100, "1.23e-100"},

@@ -165,8 +165,8 @@ void Checkpoint::release(const std::string& name) {
   if (state_->kept.empty()) state_->signals.reset();
 }
 
-void Checkpoint::count_step() {
-  ++state_->header.steps;
+void Checkpoint::count_step(std::size_t steps) {
+  state_->header.steps += steps;
   save_after(options_.every_seconds);
 }
 

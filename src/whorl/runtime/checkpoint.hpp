@@ -90,8 +90,8 @@ class Checkpoint {
   /// `name`, or if that is kept or frozen already, `name` with a number.
   [[nodiscard]] std::string unused_name(std::string_view name) const;
 
-  /// Says that the kept values have advanced by a step, and saves them if it is time.
-  void count_step();
+  /// Says that the kept values have advanced by so many steps, and saves them if it is time.
+  void count_step(std::size_t steps = 1);
   /// The same for work that is no step, and too small to be saved each time.
   void count_work();
   /// Saves the kept values unless they are saved already.

@@ -1,0 +1,25 @@
+#pragma once
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "whorl/runtime/context.hpp"
+
+namespace whorl {
+/// Pieces of work that need nothing of each other, and may differ widely in cost.
+struct Tasks {
+  std::size_t count = 0;
+  /// A pure function of the task, called on any rank and thread. Calls at the same time have
+  /// different `thread` numbers. A stop waits for those under way, so each should take seconds at
+  /// most.
+  std::function<Bytes(std::size_t task, std::size_t thread)> work;
+  /// Gets the results in order, on the root's calling thread.
+  std::function<void(std::size_t task, std::span<const std::byte> result)> take;
+  std::string_view phase = "working";  ///< What the Observer is told, and the name in a checkpoint.
+};
+
+/// Collective. Threads and ranks get tasks as they become free. If some throw, all results before
+/// the first of them are taken, and every rank throws its error. With a checkpoint the results are
+/// saved, and a resumed run takes them again without their work.
+void run_tasks(Context& context, const Tasks& tasks);
+}  // namespace whorl

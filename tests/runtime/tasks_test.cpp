@@ -1,0 +1,110 @@
+#include "whorl/runtime/tasks.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+#include "support/failure.hpp"
+#include "support/world.hpp"
+
+namespace whorl::test {
+namespace {
+Bytes result_of(std::size_t task) { return Bytes(task * task % 50, static_cast<std::byte>(task)); }
+
+/// Checks what it is given, and counts the work.
+class Job {
+ public:
+  void run(
+      Context& context, std::size_t count,
+      const std::function<void(std::size_t)>& before = [](std::size_t) {}) {
+    std::vector<std::atomic<int>> users(context.threads().count());
+    const auto work = [&](std::size_t task, std::size_t thread) {
+      before(task);
+      EXPECT_EQ(users.at(thread)++, 0);
+      ++own_work;
+      --users.at(thread);
+      return result_of(task);
+    };
+    run_tasks(context, {count, work, [&](std::size_t task, std::span<const std::byte> result) {
+                          EXPECT_EQ(task, taken_++);
+                          EXPECT_TRUE(std::ranges::equal(result, result_of(task)));
+                        }});
+  }
+  [[nodiscard]] std::size_t work() const { return world().allreduce(own_work.load(), Sum{}); }
+  [[nodiscard]] std::size_t taken() const { return world().allreduce(taken_, Sum{}); }
+
+  std::atomic<std::size_t> own_work = 0;
+
+ private:
+  std::size_t taken_ = 0;
+};
+
+TEST(Tasks, EachIsDoneOnceAndTakenInOrder) {
+  for (const std::size_t threads : {1, 3}) {
+    Context context(world(), {.threads = threads});
+    for (const std::size_t count : {0, 1, 2, 7, 5000}) {
+      Job job;
+      job.run(context, count);
+      EXPECT_EQ(job.work(), count);
+      EXPECT_EQ(job.taken(), count);
+    }
+  }
+}
+
+TEST(Tasks, ASlowRankGetsFewer) {
+  if (world().size() == 1) GTEST_SKIP() << "it takes several ranks";
+  Context context(world(), {.threads = 1});
+  Job job;
+  job.run(context, 400, [](std::size_t) {
+    if (world().rank() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  });
+  EXPECT_LT(world().allgather(job.own_work.load())[1], 200 / world().size());
+}
+
+TEST(Tasks, TheFirstFailureIsEveryonesAfterAllBeforeIt) {
+  Context context(world(), {.threads = 3});
+  Job job;
+  const auto fail_late = [](std::size_t task) {
+    if (task == 40) std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    if (task >= 40) throw InputError("at " + std::to_string(task) + ".");
+  };
+  EXPECT_THAT([&] { job.run(context, 1'000'000, fail_late); }, fails_with<InputError>("at 40."));
+  EXPECT_EQ(job.taken(), 40);
+  const Tasks unwanted{9, [](std::size_t, std::size_t) { return Bytes(); },
+                       [](std::size_t, auto) { throw Error("no room"); }};
+  EXPECT_THAT([&] { run_tasks(context, unwanted); }, fails_with<Error>("no room"));
+}
+
+TEST(Tasks, AStoppedRunResumesWithoutItsWork) {
+  std::string folder = testing::TempDir() + "whorl-tasks-" + std::to_string(getpid());
+  world().broadcast(folder);
+  constexpr std::size_t count = 20'000;
+  {
+    std::atomic<bool> wants_stop = false;
+    Context context(world(), {.threads = 2, .checkpoint = {folder}, .wants_stop = [&] {
+                                return wants_stop.load();
+                              }});
+    const auto stop_later = [&](std::size_t task) {
+      if (task >= 5000) wants_stop = true;
+    };
+    EXPECT_THROW(Job().run(context, count, stop_later), Interrupted);
+  }
+  for (const bool was_finished : {false, true}) {
+    Context context(world(), {.threads = 1, .checkpoint = {folder}});
+    const std::size_t resumed = context.checkpoint().resumed_steps();
+    EXPECT_TRUE(was_finished ? resumed == count : 0 < resumed && resumed < count) << resumed;
+    Job job;
+    job.run(context, count);
+    EXPECT_EQ(job.work(), count - resumed);
+    EXPECT_EQ(job.taken(), count);
+  }
+  {
+    Context context(world(), {.checkpoint = {folder}});
+    EXPECT_THAT([&] { Job().run(context, 5); }, fails_with<Error>("a run of 20000 tasks"));
+  }
+  if (world().is_root()) std::filesystem::remove_all(folder);
+}
+}  // namespace
+}  // namespace whorl::test
