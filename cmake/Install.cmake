@@ -15,7 +15,7 @@ get_property(parts GLOBAL PROPERTY whorl_parts)
 install(TARGETS whorl_engine whorl_io ${parts} EXPORT whorl-targets)
 install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 
-foreach(folder core precision primitives cluster storage runtime)
+foreach(folder core precision primitives cluster storage runtime pipeline)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
           REGEX "(hash|words|scratch_file|condense|networks|cub_sorts|checkpoint_folder|stop_signals)[.]" EXCLUDE)

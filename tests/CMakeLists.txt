@@ -34,6 +34,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 whorl_test(engine_test SOURCES cluster/collectives_test.cpp runtime/jobs_test.cpp
            runtime/tasks_test.cpp RANKS 2 3 5)
+whorl_test(pipeline_test SOURCES pipeline/pipeline_test.cpp)
 whorl_test(report_test SOURCES report/terminal_test.cpp LIBRARIES whorl::report)
 whorl_test(kmeans_test SOURCES learn/kmeans_test.cpp learn/kmeans_exact_test.cpp)
 whorl_test(kmeans_scale_test SOURCES learn/kmeans_scale_test.cpp RANKS 2 3)

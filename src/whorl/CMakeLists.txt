@@ -29,6 +29,7 @@ add_library(whorl_engine STATIC
   runtime/stop_signals.cpp
   runtime/tally.cpp
   runtime/tasks.cpp
+  pipeline/plan.cpp
   learn/principal_plane.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp

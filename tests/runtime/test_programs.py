@@ -37,3 +37,9 @@ def test_an_error_on_any_rank_ends_all_with_one_message(failing):
 @pytest.mark.long
 def test_collectives_carry_more_than_2_gib():
     assert "PASSED" in run("large_test", ranks=2, timeout=900).stdout
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_pipeline_example_counts_twin_primes(ranks):
+    assert run("twin_primes", 7, ranks=ranks).stdout.startswith("2 pairs")
+    assert run("twin_primes", 10**7, ranks=ranks).stdout.startswith("58980 pairs")
