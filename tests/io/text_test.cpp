@@ -57,6 +57,12 @@ TEST_F(Text, QuestionsBelowAHeaderThatIsCertainAreSkipped) {
   EXPECT_EQ(all_rows(read(text, {.header = true})), clean);
 }
 
+TEST_F(Text, AnIndexLeavesItsNumberToAColumnOfThatName) {
+  const auto table = read(",c0,c1\n0,5,6\n1,7,8\n", {.columns = {"c0"}, .id = "unnamed_c0"});
+  EXPECT_EQ(all_rows(table), (Rows{{5}, {7}}));
+  EXPECT_EQ(joined(table.ids), (Names{"0", "1"}));
+}
+
 TEST_F(Text, SeparatorsInsideQuotesSeparateNothing) {
   for (const std::string id : {"a\t7\tb", "a;7;b", "a|77|b"}) {
     const auto table = read("x,id\n1,\"" + id + "\"\n", {.id = "id"});

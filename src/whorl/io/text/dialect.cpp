@@ -264,10 +264,12 @@ Schema make_schema(const std::vector<std::string>& names, bool named,
   Schema schema{.named = named};
   const auto leading_blanks = static_cast<std::size_t>(
       std::ranges::find_if_not(names, &std::string::empty) - names.begin());
+  const std::set<std::string_view> taken(names.begin(), names.end());
   for (const std::string& name : names) {
     const std::size_t place = schema.columns.size();
     const auto is_empty = [&](const SampleRow& row) { return row.kind(place) == CellKind::empty; };
     FileColumn column{name.empty() ? default_name(place) : name};
+    if (name.empty() && taken.contains(column.name)) column.name.insert(0, "unnamed_");
     if (name.empty() && std::ranges::all_of(body, is_empty)) {
       column.role = Role::spare;
     } else if (named && names.size() > 1 && (place < leading_blanks || name == "Unnamed: 0")) {
