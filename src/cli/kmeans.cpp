@@ -116,10 +116,7 @@ Predictor kmeans_predictor(const io::SavedModel& saved) {
 Command::Action declare_kmeans(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   auto& kmeans = arguments->kmeans;
-  options
-      .text("DATA", "FILE", arguments->data,
-            "CSV, TSV, Parquet, Arrow or .npy; - is standard input")
-      .required();
+  options.data(arguments->data);
   options.integer("-k,--clusters", kmeans.clusters, 1, "The number of clusters").required();
   options.text("--centers", "FILE", arguments->centers, "Write the final centers there");
   options.text("--init", "FILE", arguments->init, "Start from these centers, not by k-means++");

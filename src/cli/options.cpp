@@ -114,20 +114,20 @@ Declared Options::choice(const std::string& names, std::string& value,
 }
 
 void Options::list(const std::string& names, const std::string& placeholder,
-                   std::vector<std::string>& values, const std::string& help) {
+                   std::vector<std::string>& values, const std::string& help,
+                   bool splits_at_commas) {
   command_->add_option(names, values, help)
-      ->delimiter(',')
+      ->delimiter(splits_at_commas ? ',' : '\0')
       ->allow_extra_args(false)
       ->type_name(placeholder);
 }
 
-void Options::repeated(const std::string& names, const std::string& placeholder,
-                       std::vector<std::string>& values, const std::string& help) {
-  command_->add_option(names, values, help)->allow_extra_args(false)->type_name(placeholder);
-}
-
 Declared Options::flag(const std::string& names, bool& value, const std::string& help) {
   return Declared(command_->add_flag(names, value, help));
+}
+
+void Options::data(std::string& path) {
+  text("DATA", "FILE", path, "CSV, TSV, Parquet, Arrow or .npy; - is standard input").required();
 }
 
 void Options::table(io::ReadOptions& options, bool picks_columns) {

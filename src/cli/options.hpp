@@ -61,14 +61,14 @@ class Options {
   Declared real(const std::string& names, double& value, double least, const std::string& help);
   Declared choice(const std::string& names, std::string& value,
                   const std::vector<std::string>& choices, const std::string& help);
-  /// It may be given several times, or with commas.
-  void list(const std::string& names, const std::string& placeholder,
-            std::vector<std::string>& values, const std::string& help);
   /// It may be given several times.
-  void repeated(const std::string& names, const std::string& placeholder,
-                std::vector<std::string>& values, const std::string& help);
+  void list(const std::string& names, const std::string& placeholder,
+            std::vector<std::string>& values, const std::string& help,
+            bool splits_at_commas = true);
   Declared flag(const std::string& names, bool& value, const std::string& help);
 
+  /// The table to analyse.
+  void data(std::string& path);
   /// --id, --header and the like. Unless the command `picks_columns`, also --columns.
   void table(io::ReadOptions& options, bool picks_columns = false);
   /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and the

@@ -177,10 +177,7 @@ void run_pls(Cluster& cluster, const Arguments& arguments) {
 Command::Action declare_pls(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   auto& pls = arguments->pls;
-  options
-      .text("DATA", "FILE", arguments->data,
-            "CSV, TSV, Parquet, Arrow or .npy; - is standard input")
-      .required();
+  options.data(arguments->data);
   options
       .text("--spec", "FILE", arguments->spec,
             "The model: A =~ x1 + x2 (Mode A), B <~ x3 + x4 (Mode B), B ~ A")
@@ -202,8 +199,9 @@ Command::Action declare_pls(Options& options) {
                "Stop when the weights' changes add up to less (default 1e-7)");
   options.integer("--max-iter", pls.max_iterations, 1,
                   "Fail after so many iterations (default 3000)");
-  options.repeated("--missing-value", "CODE", arguments->missing_codes,
-                   "Such as -99; empty cells, NA and NaN are missing anyway");
+  options.list("--missing-value", "CODE", arguments->missing_codes,
+               "Such as -99; empty cells, NA and NaN are missing anyway",
+               /*splits_at_commas=*/false);
   options.choice("--missing", arguments->missing, {"mean", "drop"},
                  "Take the column's mean (default), or leave the row out");
   options.group("Inference");
