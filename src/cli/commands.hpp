@@ -7,7 +7,11 @@ namespace whorl::cli {
 Command::Action declare_kmeans(Options& options);
 Command::Action declare_pls(Options& options);
 Command::Action declare_predict(Options& options);
+Command::Action declare_search(Options& options);
 Command::Action declare_info(Options& options);
+
+/// Throws UsageError for a flag of BLAST+ that search doesn't have.
+[[nodiscard]] std::vector<std::string> respell_blast_flags(std::span<const std::string> words);
 
 /// A model's result columns for some rows. They may refer to the predictor, until its next call.
 /// It is first called with no rows, for the columns' names and types.

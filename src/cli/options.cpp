@@ -16,12 +16,14 @@
 namespace whorl::cli {
 namespace {
 /// CLI11 would read 010 as octal, and -1 as a huge unsigned number.
-template <class Number>
-CLI::Option* add_number(CLI::App& command, const std::string& names, Number& value, Number least,
+template <class Number, class Target>
+CLI::Option* add_number(CLI::App& command, const std::string& names, Target& target, Number least,
                         Number most, const std::string& help) {
-  const auto parse = [&value, names, least, most](const std::string& text) {
+  const auto parse = [&target, names, least, most](const std::string& text) {
+    Number value{};
     const char* end = text.data() + text.size();
     const auto [stop, error] = std::from_chars(text.data(), end, value);
+    target = value;
     if (error == std::errc{} && stop == end && least <= value && value <= most) return;
     const std::string expected = std::is_integral_v<Number>
                                      ? fmt::format("a whole number from {} to {}", least, most)
@@ -104,6 +106,16 @@ Declared Options::real(const std::string& names, double& value, double least,
                        const std::string& help) {
   return Declared(
       add_number(*command_, names, value, least, std::numeric_limits<double>::max(), help));
+}
+
+void Options::integer(const std::string& names, std::optional<int>& value, int least, int most,
+                      const std::string& help) {
+  add_number(*command_, names, value, least, most, help);
+}
+
+void Options::real(const std::string& names, std::optional<double>& value, double least,
+                   const std::string& help) {
+  add_number(*command_, names, value, least, std::numeric_limits<double>::max(), help);
 }
 
 Declared Options::choice(const std::string& names, std::string& value,
@@ -206,8 +218,14 @@ void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, 
   app.footer("whorl COMMAND --help shows a command's options and examples.");
 
   require_a_command(app, commands, argc, argv);
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (const auto named = std::ranges::find(commands, words.front(), &Command::name);
+      named != commands.end() && named->respell) {
+    words = named->respell(std::span(words).subspan(1));
+    words.insert(words.begin(), named->name);
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::Success& help_or_version) {
     if (cluster.is_root()) app.exit(help_or_version);
     return;

@@ -59,6 +59,10 @@ class Options {
   Declared count(const std::string& names, std::size_t& value, std::size_t least,
                  const std::string& help);
   Declared real(const std::string& names, double& value, double least, const std::string& help);
+  void integer(const std::string& names, std::optional<int>& value, int least, int most,
+               const std::string& help);
+  void real(const std::string& names, std::optional<double>& value, double least,
+            const std::string& help);
   Declared choice(const std::string& names, std::string& value,
                   const std::vector<std::string>& choices, const std::string& help);
   /// It may be given several times.
@@ -90,6 +94,8 @@ struct Command {
   std::string name;
   std::string description;
   std::function<Action(Options&)> declare;
+  /// If it takes another program's spellings: turns the words after its name into its own.
+  std::function<std::vector<std::string>(std::span<const std::string>)> respell = nullptr;
 };
 
 /// Parses the command line and runs the command that it names. Throws UsageError.

@@ -105,7 +105,11 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
   if (summary_ != nullptr) {
     nlohmann::ordered_json summary;
     for (const auto& figure : figures) {
-      std::visit([&](auto value) { summary[figure.first] = value; }, figure.second);
+      std::visit(
+          [&](const auto& value) {
+            summary[nlohmann::ordered_json::json_pointer("/" + figure.first)] = value;
+          },
+          figure.second);
     }
     summary["resumed_from"] = context_.checkpoint().resumed_steps();
     summary["checkpoint_seconds"] = context_.checkpoint().spent_seconds();

@@ -14,8 +14,9 @@
 #include "whorl/storage/output_file.hpp"
 
 namespace whorl::cli {
-/// A command's own entries in --summary.
-using Figures = std::vector<std::pair<std::string, std::variant<bool, std::int64_t, double>>>;
+/// A command's own entries in --summary. A name such as "stages/0/seconds" is nested.
+using Figures =
+    std::vector<std::pair<std::string, std::variant<bool, std::int64_t, double, std::string>>>;
 
 /// What every command does around its analysis. It goes through three phases: it opens the outputs
 /// and reads, computes, and writes. All members are collective.
@@ -29,6 +30,8 @@ class Run {
   /// `what` it is goes into the closing lines.
   [[nodiscard]] OutputFile& open_table(const std::string& what, const std::string& path,
                                        bool has_text_column = false);
+  /// The same for a file of any name.
+  OutputFile& open(const std::string& what, const std::string& path);
   /// What titles call an input.
   [[nodiscard]] static std::string title_of(const std::string& path);
   /// Refuses an output that would replace this input.
@@ -50,7 +53,6 @@ class Run {
   void finish(const Figures& figures, const std::string& outcome);
 
  private:
-  OutputFile& open(const std::string& what, const std::string& path);
   [[nodiscard]] std::vector<OutputFile*> all_outputs();
   double end_phase();
 

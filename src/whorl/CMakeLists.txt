@@ -78,8 +78,25 @@ add_library(whorl_engine STATIC
   learn/pls/trials.cpp
   learn/pls/weigher.cpp
   sequence/nucleotides.cpp
+  sequence/search/aligner.cpp
+  sequence/search/band.cpp
+  sequence/search/band_cpu.cpp
+  sequence/search/batch.cpp
+  sequence/search/cover.cpp
   sequence/search/dust.cpp
-  sequence/search/statistics.cpp)
+  sequence/search/gapped.cpp
+  sequence/search/greedy.cpp
+  sequence/search/options.cpp
+  sequence/search/parameters.cpp
+  sequence/search/path.cpp
+  sequence/search/ranking.cpp
+  sequence/search/rules.cpp
+  sequence/search/search.cpp
+  sequence/search/seeder.cpp
+  sequence/search/statistics.cpp
+  sequence/search/strands.cpp
+  sequence/search/tiles.cpp
+  sequence/search/ungapped.cpp)
 add_library(whorl::engine ALIAS whorl_engine)
 target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
                            $<INSTALL_INTERFACE:include>)
@@ -112,10 +129,11 @@ if(whorl_has_cuda)
     primitives/sort_cuda.cu
     learn/kmeans/gpu_search_cuda.cu
     learn/pls/gpu_sums_cuda.cu
+    sequence/search/seeder_cuda.cu
     core/gpu_cuda.cpp)
 else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp learn/kmeans/gpu_search_none.cpp
-                 learn/pls/gpu_sums_none.cpp)
+                 learn/pls/gpu_sums_none.cpp sequence/search/seeder_none.cpp)
 endif()
 
 add_subdirectory(io)

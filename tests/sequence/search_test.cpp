@@ -9,8 +9,10 @@
 
 namespace whorl::test {
 namespace {
-using namespace sequence;
+using namespace search;
 using Letters = std::vector<std::uint8_t>;
+const ScoreStatistics megablast_statistics = gapped_statistics({1, 2, 0, 0});
+const ScoreStatistics blastn_statistics = gapped_statistics({2, 3, 5, 2});
 
 /// Random bases, between short units repeated with a few errors, and now and then an N.
 Letters make_repeats(std::uint64_t seed, std::size_t length) {

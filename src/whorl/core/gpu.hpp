@@ -37,7 +37,7 @@ struct GpuSurvey {
 /// Loads the driver, if there is one.
 [[nodiscard]] GpuSurvey survey_gpus();
 
-/// One rank's GPU, used from the thread that opened it. Kernels, copies and allocations take effect
+/// One rank's GPU, used by one thread at a time. Kernels, copies and allocations take effect
 /// in the order of the calls, while the caller goes on. Any call may throw Error.
 class Gpu {
  public:
@@ -51,6 +51,8 @@ class Gpu {
   [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
   [[nodiscard]] std::size_t uploaded_bytes() const { return uploaded_bytes_; }
 
+  /// A thread other than the one that opened it calls this first.
+  virtual void serve_this_thread() {}
   /// Lowers the budget to an equal share of nine tenths of the card's free memory. Opening takes
   /// some, so all `sharers` should have opened the card, and none have allocated yet.
   void take_share(std::size_t sharers);

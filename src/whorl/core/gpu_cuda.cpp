@@ -83,6 +83,8 @@ class CudaGpu final : public Gpu {
     cudaStreamSynchronize(main_.get());
   }
 
+  void serve_this_thread() override { check_cuda(cudaSetDevice(facts().ordinal), "choosing it"); }
+
   void download(const void* from, std::span<std::byte> to) override {
     const auto piece = [&](std::size_t index) {
       return to.subspan(index * stage_bytes_,

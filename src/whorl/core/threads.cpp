@@ -65,7 +65,10 @@ void Threads::for_each(std::size_t tasks,
     }
   };
   arena_->arena.execute([&] {
-    tbb::parallel_for(std::size_t{0}, std::min(count_, tasks), work, tbb::simple_partitioner{});
+    // A task that calls this again must not take up another of the outer ones while it waits.
+    tbb::this_task_arena::isolate([&] {
+      tbb::parallel_for(std::size_t{0}, std::min(count_, tasks), work, tbb::simple_partitioner{});
+    });
   });
   if (failure) std::rethrow_exception(failure);
 }

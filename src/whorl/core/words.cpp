@@ -6,6 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include "whorl/core/error.hpp"
+
 namespace whorl {
 namespace {
 /// Letters added, left out, replaced, or swapped with a neighbour.
@@ -62,6 +64,16 @@ std::string in_a_list(std::span<const std::string> items) {
   return fmt::format(
       "{} and {}", fmt::join(items.first(first), ", "),
       items.size() == first + 1 ? items.back() : fmt::format("{} more", items.size() - first));
+}
+
+std::string grouped(std::size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::size_t place_among(const std::vector<std::string>& names, std::string_view typed,
+                        std::string_view setting) {
+  const auto found = std::ranges::find(names, ascii_lower(typed));
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  throw UsageError(
+      fmt::format("the {} must be one of {}, not {}", setting, in_a_list(names), shown(typed)));
 }
 
 const std::string& nearest_name(std::string_view typed, std::span<const std::string> names) {

@@ -9,6 +9,9 @@ add_library(whorl_io STATIC
   table_reader.cpp
   table_scan.cpp
   table_writer.cpp
+  hits/fields.cpp
+  hits/pairwise_writer.cpp
+  hits/writer.cpp
   read/arrow_columns.cpp
   read/arrow_sources.cpp
   read/grouped_file.cpp

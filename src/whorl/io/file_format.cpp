@@ -3,15 +3,19 @@
 #include <utility>
 
 namespace whorl::io {
+Compression compression_of_name(std::string_view path) {
+  const std::string name = ascii_lower(path);
+  if (name.ends_with(".gz")) return Compression::gzip;
+  return name.ends_with(".zst") ? Compression::zstd : Compression::none;
+}
+
 std::optional<FileFormat> format_of_name(std::string_view path) {
   static constexpr std::pair<std::string_view, Format> extensions[] = {
       {".csv", Format::csv},         {".tsv", Format::tsv},   {".txt", Format::tsv},
       {".parquet", Format::parquet}, {".arrow", Format::ipc}, {".feather", Format::ipc},
       {".ipc", Format::ipc},         {".npy", Format::npy}};
   std::string name = ascii_lower(path);
-  Compression compression = Compression::none;
-  if (name.ends_with(".gz")) compression = Compression::gzip;
-  if (name.ends_with(".zst")) compression = Compression::zstd;
+  const Compression compression = compression_of_name(path);
   if (compression != Compression::none) name.resize(name.rfind('.'));
   for (const auto& [extension, format] : extensions) {
     const FileFormat found{format, compression};

@@ -18,6 +18,7 @@ struct FileFormat {
 };
 
 /// What the extension says, in any letter case.
+[[nodiscard]] Compression compression_of_name(std::string_view path);
 [[nodiscard]] std::optional<FileFormat> format_of_name(std::string_view path);
 
 /// What a file's first 8 bytes say. Whatever has no known signature passes for plain text.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <filesystem>
+
 #include "whorl/io/read/reading.hpp"
 #include "whorl/io/sequence/formats.hpp"
 #include "whorl/io/sequence/packed_file.hpp"
@@ -14,6 +16,15 @@ using sequence::Nucleotides;
 struct Stopped : std::exception {};
 
 Nucleotides parse(Context& context, const std::string& path) {
+  std::error_code unknown;
+  const auto exists = [&](const char* ending) {
+    return std::filesystem::exists(path + ending, unknown);
+  };
+  if (!exists("") && (exists(".nsq") || exists(".nal"))) {
+    throw InputError(
+        "it names a database of makeblastdb; give the FASTA file that it was made from, or write "
+        "one with blastdbcmd -entry all");
+  }
   const InputFile file(path, [&] { return context.is_asked_to_stop(); });
   const bool is_packed = is_two_bit(file.signature());
   const bool is_compressed = format_of_signature(file.signature()).compression != Compression::none;

@@ -149,8 +149,10 @@ class Stage<Node<Module, Children...>> {
 template <class Graph>
 class Pipeline {
  public:
-  explicit Pipeline(const Graph& graph, Topology topology = Topology::automatic)
-      : plan_(graph, topology, 1 << 14), first_(graph, {plan_.figures().data(), &running_}) {}
+  /// `trial_inputs` should take some tens of microseconds.
+  explicit Pipeline(const Graph& graph, Topology topology = Topology::automatic,
+                    std::size_t trial_inputs = 1 << 14)
+      : plan_(graph, topology, trial_inputs), first_(graph, {plan_.figures().data(), &running_}) {}
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 

@@ -13,6 +13,11 @@ constexpr std::size_t pairs_of_trials = 5;
 Cuts lowest_of(Cuts cuts) { return cuts & ~(cuts - 1); }
 }  // namespace
 
+Topology topology_named(std::string_view text) {
+  return static_cast<Topology>(
+      place_among({"auto", "unified", "separate", "mixed"}, text, "topology"));
+}
+
 double StageFigures::occupancy() const {
   return lanes == 0 ? 0 : std::min(1.0, static_cast<double>(items_in) / static_cast<double>(lanes));
 }

@@ -18,6 +18,9 @@ enum class Topology : std::uint8_t {
   mixed,      ///< Only after the first node.
 };
 
+/// From "auto", "unified", "separate" or "mixed". Throws UsageError.
+[[nodiscard]] Topology topology_named(std::string_view text);
+
 /// Bit n says that node n has a queue before it.
 using Cuts = std::uint64_t;
 

@@ -212,6 +212,24 @@ Html scatter_plot(const std::vector<Dots>& groups, const std::vector<Tag>& tags,
   return plot.draw(marks, overlay, "tall");
 }
 
+Html segment_plot(const std::vector<Segments>& groups, std::vector<Point> corners,
+                  const Axis& across, const Axis& up) {
+  for (const Segments& group : groups) {
+    for (const auto& ends : group.ends) corners.insert(corners.end(), ends.begin(), ends.end());
+  }
+  const Plot plot(corners, across, up);
+  Html marks;
+  for (const Segments& group : groups) {
+    Html path;
+    for (const auto& [from, to] : group.ends) {
+      path += html("M{:.1f} {:.1f}L{:.1f} {:.1f}h.01", plot.place(from)[0], plot.place(from)[1],
+                   plot.place(to)[0], plot.place(to)[1]);
+    }
+    marks += html(R"(<path class="strokes" stroke="{}" d="{}"/>)", group.colour, path);
+  }
+  return plot.draw(marks, plot.ticks_across(), "middle");
+}
+
 Html signed_bar(double share) {
   return html(
       R"(<svg class="signed" aria-hidden="true"><rect x="{:.1f}%" width="{:.1f}%" height="100%" fill="{}"/>)"

@@ -42,6 +42,14 @@ struct Tag {
 [[nodiscard]] Html scatter_plot(const std::vector<Dots>& groups, const std::vector<Tag>& tags,
                                 const Axis& across, const Axis& up);
 
+struct Segments {
+  std::string_view colour;
+  std::vector<std::array<Point, 2>> ends;
+};
+/// The axes reach at least to the `corners`.
+[[nodiscard]] Html segment_plot(const std::vector<Segments>& groups, std::vector<Point> corners,
+                                const Axis& across, const Axis& up);
+
 /// For a table cell: a bar to the left or right of its middle, for a `share` from −1 to 1.
 [[nodiscard]] Html signed_bar(double share);
 }  // namespace whorl::report

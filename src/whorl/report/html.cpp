@@ -27,8 +27,6 @@ std::string shortened(std::string_view text, std::size_t most_characters) {
   return std::string(text);
 }
 
-std::string grouped(std::size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
-
 std::string rounded(double value, int digits) {
   const double size = std::abs(value);
   if (size >= std::pow(10, digits) - 0.5 && size < 1e9) {

@@ -4,6 +4,8 @@
 #include <string>
 #include <type_traits>
 
+#include "whorl/core/words.hpp"
+
 namespace whorl::report {
 /// Markup. Text can become a part of it only through html(), which escapes it.
 struct Html {
@@ -18,8 +20,6 @@ struct Html {
 [[nodiscard]] std::string escaped(std::string_view text);
 /// At most so many characters, and then an ellipsis.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t most_characters);
-/// 1,234,567
-[[nodiscard]] std::string grouped(std::size_t count);
 /// To so many significant digits, with an exponent only if the number is very large or small.
 [[nodiscard]] std::string rounded(double value, int digits = 4);
 

@@ -24,6 +24,7 @@ figure{margin:0}
 .across{text-align:center}
 .plot{margin:10px 16px 22px}
 .low{height:170px}
+.middle{height:240px}
 .tall{height:min(520px,90vw)}
 .plot>svg{display:block;width:100%;height:100%}
 svg{overflow:visible}
@@ -33,6 +34,7 @@ line.base{stroke:#a0aec0}
 polyline,path{fill:none;vector-effect:non-scaling-stroke;stroke-linecap:round;stroke-linejoin:round;stroke-width:2}
 .knots{stroke-width:6}
 .dots{stroke-width:4;stroke-opacity:.75}
+.strokes{stroke-width:3;stroke-opacity:.7}
 .few{stroke-width:7}
 circle{fill:#fff;stroke-width:2.5}
 .tag{text-anchor:middle;font-size:11px;font-weight:700;fill:#1a202c}

@@ -1,6 +1,7 @@
 #include "whorl/sequence/nucleotides.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -21,6 +22,14 @@ std::uint64_t pack_eight(std::uint64_t eight) {
   codes = (codes | codes >> 12) & 0x000000ff000000ff;
   return (codes | codes >> 24) & 0xffff;
 }
+
+constexpr auto four_letters = [] {
+  std::array<std::uint32_t, 256> letters{};
+  for (unsigned codes = 0; codes < 256; ++codes) {
+    for (unsigned at = 0; at < 4; ++at) letters[codes] |= 1U << (codes >> 2 * at & 3) << 8 * at;
+  }
+  return letters;
+}();
 }  // namespace
 
 Nucleotides::Nucleotides(const Parts& parts, std::shared_ptr<const void> owner)
@@ -62,13 +71,31 @@ std::span<const Ambiguity> Nucleotides::ambiguities_in(Range range) const {
                                       [&](const Ambiguity& run) { return run.begin < range.end; })};
 }
 
+Range Nucleotides::plain_stretch(std::size_t position) const {
+  auto next = std::ranges::partition_point(
+      parts_.ambiguities, [&](const Ambiguity& run) { return run.begin + run.length <= position; });
+  for (; next != parts_.ambiguities.end() && next->begin <= position; ++next)
+    position = next->begin + next->length;
+  if (position >= bases()) return {position, position};
+  Range stretch = range_of(record_at(position));
+  if (next != parts_.ambiguities.end())
+    stretch.end = std::min<std::size_t>(stretch.end, next->begin);
+  if (next != parts_.ambiguities.begin())
+    stretch.begin = std::max<std::size_t>(stretch.begin, next[-1].begin + next[-1].length);
+  return stretch;
+}
+
 void Nucleotides::unpack(std::size_t position, std::span<std::uint8_t> letters) const {
   const Range range{position, position + letters.size()};
   for (std::size_t done = 0; done < letters.size(); done += 32) {
-    std::uint64_t codes = window(position + done);
-    for (std::uint8_t& letter :
-         letters.subspan(done, std::min<std::size_t>(32, letters.size() - done))) {
-      letter = static_cast<std::uint8_t>(1 << (std::exchange(codes, codes >> 2) & 3));
+    const std::uint64_t codes = window(position + done);
+    std::array<std::uint32_t, 8> fours{};
+    for (std::size_t four = 0; four < 8; ++four)
+      fours[four] = four_letters[codes >> 8 * four & 255];
+    if (done + 32 <= letters.size()) {
+      std::memcpy(&letters[done], fours.data(), 32);
+    } else {
+      std::memcpy(&letters[done], fours.data(), letters.size() - done);
     }
   }
   for (const Ambiguity& run : ambiguities_in(range)) {
@@ -78,21 +105,15 @@ void Nucleotides::unpack(std::size_t position, std::span<std::uint8_t> letters) 
   }
 }
 
-template <class T>
-void NucleotidePacker::push(List<T>& list, const T& item) {
-  list.items.grow_to(std::max<std::size_t>(list.size + 1, 64), memory_);
-  list.items[list.size++] = item;
-}
-
 void NucleotidePacker::add_ambiguous(std::uint8_t letter) {
-  if (ambiguities_.size > 0 && bases_ > record_start_) {
-    Ambiguity& last = ambiguities_.items[ambiguities_.size - 1];
+  if (!ambiguities_.empty() && bases_ > record_start_) {
+    Ambiguity& last = ambiguities_.back();
     if (last.begin + last.length == bases_ && last.letter == letter && last.length < UINT32_MAX) {
       ++last.length;
       return;
     }
   }
-  push(ambiguities_, {bases_, 1, letter});
+  ambiguities_.push_back({bases_, 1, letter});
 }
 
 void NucleotidePacker::add(std::span<const std::uint8_t> letters) {
@@ -106,28 +127,24 @@ void NucleotidePacker::add(std::span<const std::uint8_t> letters) {
     if (!std::has_single_bit(letters.front())) add_ambiguous(letters.front());
     open_word_ |= codes << bases_ % 32 * 2;
     bases_ += count;
-    if (bases_ % 32 == 0) push(words_, std::exchange(open_word_, 0));
+    if (bases_ % 32 == 0) words_.push_back(std::exchange(open_word_, 0));
     letters = letters.subspan(count);
   }
 }
 
 bool NucleotidePacker::end_record(std::string_view title) {
   if (std::exchange(record_start_, bases_) == bases_) return false;
-  push(ends_, bases_);
-  for (const char letter : title) push(titles_, letter);
-  push(title_ends_, titles_.size);
+  ends_.push_back(bases_);
+  titles_.append(title);
+  title_ends_.push_back(titles_.size());
   return true;
 }
 
 Nucleotides NucleotidePacker::finish() && {
-  push(words_, open_word_);
-  push(words_, std::uint64_t{0});
-  const auto filled = [](const auto& list) { return std::span(list.items.data(), list.size); };
-  const Nucleotides::Parts parts{filled(words_),
-                                 filled(ends_),
-                                 filled(ambiguities_),
-                                 filled(title_ends_),
-                                 {titles_.items.data(), titles_.size}};
+  words_.push_back(open_word_);
+  words_.push_back(std::uint64_t{0});
+  const Nucleotides::Parts parts{
+      words_, ends_, ambiguities_, title_ends_, {titles_.begin(), titles_.size()}};
   return {parts, std::make_shared<NucleotidePacker>(std::move(*this))};
 }
 }  // namespace whorl::sequence

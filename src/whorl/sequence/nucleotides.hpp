@@ -4,12 +4,17 @@
 #include <span>
 #include <string_view>
 
-#include "whorl/core/buffer.hpp"
+#include "whorl/core/list.hpp"
 
 namespace whorl::sequence {
 /// A letter is the set of bases that it may be: bit 0 for A, then C, G and T. This spells each.
 constexpr std::string_view letter_names = "-ACMGRSVTWYHKDBN";
 constexpr std::uint8_t any_base = 15;
+
+[[nodiscard]] constexpr std::uint8_t complement(std::uint8_t letter) {
+  return static_cast<std::uint8_t>((letter & 1) << 3 | (letter & 2) << 1 | (letter & 4) >> 1 |
+                                   letter >> 3);
+}
 
 /// A run of one letter that is not a single base. It lies within a record.
 struct Ambiguity {
@@ -53,6 +58,12 @@ class Nucleotides {
     return parts_.words[position / 32] >> shift | parts_.words[position / 32 + 1] << 1
                                                                                   << (63 - shift);
   }
+  /// The 32 bases before `position`, the last in the highest bits. Before the start they are 0.
+  [[nodiscard]] std::uint64_t window_before(std::size_t position) const {
+    return position >= 32 ? window(position - 32) : window(0) << 1 << (63 - 2 * position);
+  }
+  /// The plain bases of one record around `position`, or else the next that there are.
+  [[nodiscard]] Range plain_stretch(std::size_t position) const;
   /// Those that reach into `range`.
   [[nodiscard]] std::span<const Ambiguity> ambiguities_in(Range range) const;
   /// Fills `letters` with those from `position` on.
@@ -66,7 +77,8 @@ class Nucleotides {
 /// Packs records as they are read. What outgrows the budget is spilled.
 class NucleotidePacker {
  public:
-  explicit NucleotidePacker(Memory memory) : memory_(std::move(memory)) {}
+  explicit NucleotidePacker(const Memory& memory)
+      : words_(memory), ends_(memory), ambiguities_(memory), title_ends_(memory), titles_(memory) {}
 
   /// Each from 1 to any_base.
   void add(std::span<const std::uint8_t> letters);
@@ -76,16 +88,8 @@ class NucleotidePacker {
   [[nodiscard]] Nucleotides finish() &&;
 
  private:
-  template <class T>
-  struct List {
-    Buffer<T> items;
-    std::size_t size = 0;
-  };
-  template <class T>
-  void push(List<T>& list, const T& item);
   void add_ambiguous(std::uint8_t letter);
 
-  Memory memory_;
   std::size_t bases_ = 0;
   std::size_t record_start_ = 0;
   std::uint64_t open_word_ = 0;

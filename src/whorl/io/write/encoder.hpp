@@ -1,4 +1,6 @@
 #pragma once
+#include <fmt/format.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -34,6 +36,12 @@ class Encoder {
   virtual void write(const Slab& slab) = 0;
   virtual void finish() {}
 };
+
+/// In quotes, if it needs them.
+void append_cell(fmt::memory_buffer& text, const std::string& cell, char separator);
+/// A gzip member or zstd frame of its own, so pieces of a file can be compressed side by side.
+[[nodiscard]] fmt::memory_buffer compressed(const fmt::memory_buffer& text,
+                                            Compression compression);
 
 [[nodiscard]] std::unique_ptr<Encoder> make_text_encoder(OutputFile& file, FileFormat format,
                                                          const Threads& threads);

@@ -12,21 +12,7 @@ namespace whorl::io {
 namespace {
 using Text = fmt::memory_buffer;
 
-void append_cell(Text& text, const std::string& cell, char separator) {
-  const auto needs_quotes = [&](char letter) {
-    return letter == separator || letter == '"' || letter == '\n' || letter == '\r';
-  };
-  if (std::ranges::none_of(cell, needs_quotes)) {
-    text.append(cell);
-    return;
-  }
-  text.push_back('"');
-  for (const char letter : cell) {
-    if (letter == '"') text.push_back('"');
-    text.push_back(letter);
-  }
-  text.push_back('"');
-}
+using io::append_cell;
 
 template <class Number>
 void append_cell(Text& text, Number cell, char /*separator*/) {
@@ -50,20 +36,6 @@ void for_each_cell(const Slab& slab, std::size_t row, const Visit& visit) {
         },
         group.cells);
   }
-}
-
-// Each block is a gzip member or zstd frame of its own, so blocks are compressed side by side.
-Text compressed(const Text& text, Compression compression) {
-  const auto codec = make_codec(compression);
-  const auto* input = reinterpret_cast<const std::uint8_t*>(text.data());
-  const auto input_size = static_cast<std::int64_t>(text.size());
-  const std::int64_t room = codec->MaxCompressedLen(input_size, input);
-  Text packed;
-  packed.resize(static_cast<std::size_t>(room));
-  auto* output = reinterpret_cast<std::uint8_t*>(packed.data());
-  packed.resize(static_cast<std::size_t>(
-      checked<Error>(codec->Compress(input_size, input, room, output), "compression failed")));
-  return packed;
 }
 
 class TextEncoder final : public Encoder {
@@ -149,6 +121,35 @@ class TerminalEncoder final : public Encoder {
   std::vector<std::size_t> widths_;
 };
 }  // namespace
+
+void append_cell(Text& text, const std::string& cell, char separator) {
+  const auto needs_quotes = [&](char letter) {
+    return letter == separator || letter == '"' || letter == '\n' || letter == '\r';
+  };
+  if (std::ranges::none_of(cell, needs_quotes)) {
+    text.append(cell);
+    return;
+  }
+  text.push_back('"');
+  for (const char letter : cell) {
+    if (letter == '"') text.push_back('"');
+    text.push_back(letter);
+  }
+  text.push_back('"');
+}
+
+Text compressed(const Text& text, Compression compression) {
+  const auto codec = make_codec(compression);
+  const auto* input = reinterpret_cast<const std::uint8_t*>(text.data());
+  const auto input_size = static_cast<std::int64_t>(text.size());
+  const std::int64_t room = codec->MaxCompressedLen(input_size, input);
+  Text packed;
+  packed.resize(static_cast<std::size_t>(room));
+  auto* output = reinterpret_cast<std::uint8_t*>(packed.data());
+  packed.resize(static_cast<std::size_t>(
+      checked<Error>(codec->Compress(input_size, input, room, output), "compression failed")));
+  return packed;
+}
 
 std::unique_ptr<Encoder> make_text_encoder(OutputFile& file, FileFormat format,
                                            const Threads& threads) {

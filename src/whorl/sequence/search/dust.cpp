@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-namespace whorl::sequence {
+namespace whorl::search {
 namespace {
 constexpr std::size_t window_triplets = 62;
 /// A stretch is of low complexity above so many pairs of equal triplets for each one but the first.
@@ -105,4 +105,4 @@ std::vector<Range> find_dust(std::span<const std::uint8_t> letters) {
   }
   return masked;
 }
-}  // namespace whorl::sequence
+}  // namespace whorl::search

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace whorl::sequence {
+namespace whorl::search {
 double ScoreStatistics::bits(int score) const {
   return (lambda * score - std::log(k)) / std::numbers::ln2;
 }
@@ -36,6 +36,11 @@ double SearchSpace::evalue(int score) const {
   return size_ * std::exp(std::log(statistics_.k) - statistics_.lambda * score);
 }
 
+int SearchSpace::least_score(double evalue) const {
+  return static_cast<int>(std::max(
+      1.0, std::ceil((std::log(statistics_.k * size_) - std::log(evalue)) / statistics_.lambda)));
+}
+
 std::string evalue_text(double evalue) {
   if (evalue < 1e-180) return "0.0";
   if (evalue < 0.0009) return fmt::format("{:.2e}", evalue);
@@ -46,4 +51,4 @@ std::string bits_text(double bits) {
   if (bits > 99'999) return fmt::format("{:.3e}", bits);
   return bits > 99.9 ? fmt::format("{:.0f}", std::floor(bits)) : fmt::format("{:.1f}", bits);
 }
-}  // namespace whorl::sequence
+}  // namespace whorl::search

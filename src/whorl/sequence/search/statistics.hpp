@@ -3,11 +3,22 @@
 #include <string>
 
 /// What a nucleotide alignment's score means, as BLAST+ reckons and prints it.
-namespace whorl::sequence {
-/// Karlin and Altschul's parameters of a gapped scoring system.
+namespace whorl::search {
+/// None is negative. With no gap costs, a gap letter costs a mismatch and half a match.
+struct Costs {
+  int match = 0;
+  int mismatch = 0;
+  int gap_open = 0;
+  int gap_extend = 0;
+
+  [[nodiscard]] bool has_linear_gaps() const { return gap_open == 0 && gap_extend == 0; }
+};
+
+/// Karlin and Altschul's parameters of a scoring system.
 struct ScoreStatistics {
   double lambda = 0;
   double k = 0;
+  double entropy = 0;
   double alpha = 0;
   double beta = 0;
   bool rounds_down_to_even = false;  ///< For the E-value alone.
@@ -15,10 +26,9 @@ struct ScoreStatistics {
   [[nodiscard]] double bits(int score) const;
 };
 
-/// +1 and −2, with 2.5 for each gap letter.
-constexpr ScoreStatistics megablast_statistics{1.28, 0.46, 1.5, -2};
-/// +2 and −3, with 5 for a gap and 2 for each of its letters.
-constexpr ScoreStatistics blastn_statistics{0.625, 0.41, 0.8, -2, true};
+[[nodiscard]] ScoreStatistics ungapped_statistics(const Costs& costs);
+/// They come from simulations, so for other costs it throws a UsageError that lists the known ones.
+[[nodiscard]] ScoreStatistics gapped_statistics(const Costs& costs);
 
 /// One query against a whole database.
 class SearchSpace {
@@ -26,7 +36,10 @@ class SearchSpace {
   SearchSpace(const ScoreStatistics& statistics, std::size_t query_letters,
               std::size_t database_letters, std::size_t records);
 
+  [[nodiscard]] double size() const { return size_; }
   [[nodiscard]] double evalue(int score) const;
+  /// No lower score has so small an E-value.
+  [[nodiscard]] int least_score(double evalue) const;
 
  private:
   ScoreStatistics statistics_;
@@ -35,4 +48,4 @@ class SearchSpace {
 
 [[nodiscard]] std::string evalue_text(double evalue);
 [[nodiscard]] std::string bits_text(double bits);
-}  // namespace whorl::sequence
+}  // namespace whorl::search

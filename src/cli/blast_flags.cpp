@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "cli/commands.hpp"
+#include "whorl/core/words.hpp"
+
+namespace whorl::cli {
+namespace {
+const std::map<std::string, std::string>& own_spellings() {
+  static const std::map<std::string, std::string> spellings{
+      {"-query", "--query"},
+      {"-db", "--db"},
+      {"-subject", "--db"},
+      {"-out", "--output"},
+      {"-task", "--task"},
+      {"-evalue", "--evalue"},
+      {"-outfmt", "--outfmt"},
+      {"-dust", "--dust"},
+      {"-strand", "--strand"},
+      {"-word_size", "--word-size"},
+      {"-reward", "--reward"},
+      {"-penalty", "--penalty"},
+      {"-gapopen", "--gap-open"},
+      {"-gapextend", "--gap-extend"},
+      {"-perc_identity", "--perc-identity"},
+      {"-qcov_hsp_perc", "--qcov-hsp-perc"},
+      {"-max_target_seqs", "--max-target-seqs"},
+      {"-num_alignments", "--max-target-seqs"},
+      {"-max_hsps", "--max-hsps"},
+      {"-num_threads", "--threads"},
+      // These two ask for nothing that isn't done anyway.
+      {"-mt_mode", ""},
+      {"-soft_masking", ""}};
+  return spellings;
+}
+
+bool looks_like_a_blast_flag(const std::string& word) {
+  return word.size() > 2 && word[0] == '-' &&
+         word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", 1) == std::string::npos;
+}
+}  // namespace
+
+std::vector<std::string> respell_blast_flags(std::span<const std::string> words) {
+  std::vector<std::string> own;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string flag = words[at].substr(0, words[at].find('='));
+    if (flag == "--") {
+      own.insert(own.end(), words.begin() + static_cast<std::ptrdiff_t>(at), words.end());
+      break;
+    }
+    if (flag == "-help" || !looks_like_a_blast_flag(flag)) {
+      own.push_back(flag == "-help" ? "--help" : words[at]);
+      continue;
+    }
+    const auto spelling = own_spellings().find(flag);
+    if (spelling == own_spellings().end())
+      throw UsageError(fmt::format(
+          "the option {} is not supported; whorl search --help lists those that are", flag));
+    const bool is_joined = flag != words[at];
+    if (!is_joined && (at + 1 == words.size() || own_spellings().contains(words[at + 1])))
+      throw UsageError(flag + " needs a value");
+    std::string value = is_joined ? words[at].substr(flag.size() + 1) : words[++at];
+    if (flag == "-soft_masking" && ascii_lower(value) != "true")
+      throw UsageError("-soft_masking can only be true: DUST masks seeds, and never an extension");
+    if (flag == "-dust" && value == "20 64 1") value = "yes";
+    if (flag == "-subject") own.emplace_back("--no-cache");
+    if (!spelling->second.empty()) own.insert(own.end(), {spelling->second, value});
+  }
+  return own;
+}
+}  // namespace whorl::cli

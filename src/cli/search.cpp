@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/run.hpp"
+#include "whorl/io/hits/writer.hpp"
+#include "whorl/io/nucleotide_files.hpp"
+#include "whorl/report/search_page.hpp"
+
+namespace whorl::cli {
+namespace {
+struct Arguments {
+  std::string query = "-";
+  std::string database;
+  std::string task = "megablast";
+  std::string strand = "both";
+  std::string topology = "auto";
+  std::string dust;
+  std::string outfmt;
+  bool has_no_cache = false;
+  search::Options search;
+  CommonOptions common;
+};
+
+search::Options options_of(const Arguments& arguments, const io::HitFormat& format) {
+  search::Options options = arguments.search;
+  options.task = search::task_named(arguments.task);
+  options.strand = search::strand_named(arguments.strand);
+  options.topology = pipeline::topology_named(arguments.topology);
+  if (!arguments.dust.empty()) options.dust = arguments.dust == "yes";
+  options.wants_blocks = format.needs_blocks();
+  return search::settled(options);
+}
+
+Figures figures_of(const Arguments& arguments, const io::Searched& searched,
+                   const search::Summary& summary) {
+  const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
+  Figures figures{{"hits", whole(summary.hits)},
+                  {"queries", whole(searched.queries.records())},
+                  {"queries_with_hits", whole(summary.queries_with_hits)},
+                  {"database_records", whole(searched.database.records())},
+                  {"database_letters", whole(searched.database.bases())},
+                  {"task", arguments.task},
+                  {"topology", arguments.topology}};
+  for (std::size_t index = 0; index < summary.stages.size(); ++index) {
+    const pipeline::StageFigures& stage = summary.stages[index];
+    for (const auto& [name, value] : Figures{{"name", stage.name},
+                                             {"items_in", whole(stage.items_in)},
+                                             {"items_out", whole(stage.items_out)},
+                                             {"has_queue", (summary.cuts >> index & 1) != 0},
+                                             {"queued", whole(stage.queued)},
+                                             {"occupancy", stage.occupancy()},
+                                             {"seconds", stage.seconds}}) {
+      figures.emplace_back(fmt::format("stages/{}/{}", index, name), value);
+    }
+  }
+  return figures;
+}
+
+void run_search(Cluster& cluster, const Arguments& arguments) {
+  if (arguments.query == "-" && arguments.database == "-")
+    throw UsageError("only one of QUERY and DB can be standard input");
+  const io::HitFormat format(arguments.outfmt, arguments.common.output);
+  const search::Options options = options_of(arguments, format);
+  Run run(cluster, arguments.common);
+  Context& context = run.context();
+  OutputFile& output = run.open("hits", arguments.common.output);
+  run.protect(arguments.query);
+  run.protect(arguments.database);
+  const io::SearchJob job{
+      {io::read_nucleotides(context, arguments.query),
+       arguments.has_no_cache ? io::read_nucleotides(context, arguments.database)
+                              : io::read_nucleotides_cached(context, arguments.database)},
+      options,
+      arguments.database};
+  const auto& [queries, database] = job.searched;
+
+  run.start_computing();
+  const auto writer = io::make_hit_writer(context, output, format, job);
+  report::SearchPage page(queries, database);
+  const search::Summary summary =
+      search::run(context, queries, database, options, [&](const search::QueryHits& found) {
+        if (output.is_terminal()) run.clear_bar();
+        writer->write(found);
+        if (run.wants_report()) page.add(found);
+      });
+
+  run.start_writing();
+  writer->finish();
+  if (run.wants_report())
+    run.write_report([&] {
+      return page.finish(Run::title_of(arguments.query), Run::title_of(arguments.database),
+                         summary);
+    });
+  run.finish(
+      figures_of(arguments, job.searched, summary),
+      fmt::format("{} for {} of {} quer{}", counted(summary.hits, "hit"), summary.queries_with_hits,
+                  queries.records(), queries.records() == 1 ? "y" : "ies"));
+}
+}  // namespace
+
+Command::Action declare_search(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  search::Options& search = arguments->search;
+  options.text("QUERY,--query", "FILE", arguments->query,
+               "FASTA (plain, .gz or .zst) or .2bit; - is standard input");
+  options.text("DB,--db", "FILE", arguments->database, "The same; a packed copy is kept beside it")
+      .required();
+  options.choice("--task", arguments->task, {"megablast", "blastn", "blastn-short"},
+                 "Default megablast, for close relatives");
+  options.text("--outfmt", "\"N COLUMN...\"", arguments->outfmt,
+               "6 tabs (default), 7 with comments, 10 commas, 0 alignments to read");
+  options.group("Which hits to keep");
+  options.real("--evalue", search.evalue, 0, "The largest E-value (default 10)");
+  options.real("--perc-identity", search.min_identity, 0, "The least identity, in percent");
+  options.real("--qcov-hsp-perc", search.min_coverage, 0,
+               "The least percentage of the query that a hit covers");
+  options.count("--max-target-seqs", search.max_subjects, 1,
+                "The best N subjects of a query (default 500)");
+  options.count("--max-hsps", search.max_hits_per_subject, 1,
+                "The best N hits of a subject (default all)");
+  options.group("Searching (defaults for megablast, blastn)");
+  options.choice("--strand", arguments->strand, {"both", "plus", "minus"},
+                 "Of the query (default both)");
+  options.choice("--dust", arguments->dust, {"yes", "no"},
+                 "Start no hit where a query is of low complexity (yes)");
+  options.integer("--word-size", search.word_size, 4, 1000,
+                  "The exact matches that start a hit (28, 11)");
+  options.integer("--reward", search.reward, 1, 30, "The score of a match (1, 2)");
+  options.integer("--penalty", search.penalty, -30, -1, "The score of a mismatch (-2, -3)");
+  options.integer("--gap-open", search.gap_open, 0, 1000, "The cost of a gap (0, 5)");
+  options.integer("--gap-extend", search.gap_extend, 0, 1000,
+                  "And of each letter in it (0, 2); 0 and 0 is a mismatch and half a match");
+  options.choice("--topology", arguments->topology, {"auto", "unified", "separate", "mixed"},
+                 "Where the pipeline has queues; it changes only the speed");
+  options.flag("--no-cache", arguments->has_no_cache, "Neither read nor write a packed copy of DB");
+  options.common(arguments->common);
+  options.report(arguments->common);
+  options.checkpoint(arguments->common);
+  options.example(
+      "  whorl search genes.fa genome.fa.gz --task blastn --evalue 1e-10 -o hits.tsv\n"
+      "  whorl search -query genes.fa -db genome.fa -outfmt '6 std qcovs' -num_threads 8\n\n"
+      "The options above also have their BLAST+ spellings: -query -db -subject -out -task -outfmt\n"
+      "-evalue -perc_identity -qcov_hsp_perc -max_target_seqs -num_alignments -max_hsps -strand\n"
+      "-dust -word_size -reward -penalty -gapopen -gapextend -num_threads");
+  return [arguments](Cluster& cluster) { run_search(cluster, *arguments); };
+}
+}  // namespace whorl::cli

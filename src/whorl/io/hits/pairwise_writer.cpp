@@ -1,0 +1,170 @@
+// Format 0, laid out as BLAST+ has it, since programs parse it too.
+#include <cmath>
+
+#include "whorl/io/hits/text_writer.hpp"
+#include "whorl/sequence/search/dust.hpp"
+#include "whorl/sequence/search/rules.hpp"
+
+namespace whorl::io {
+namespace {
+constexpr std::size_t line_letters = 60;
+constexpr std::size_t title_letters = 68;
+
+std::string short_evalue(double evalue) {
+  return evalue >= 1e-180 && evalue < 0.0009 ? fmt::format("{:.0e}", evalue)
+                                             : search::evalue_text(evalue);
+}
+
+/// 100 is kept for all.
+std::uint64_t percent(std::uint64_t part, std::uint64_t all) {
+  return part == all ? 100 : std::min<std::uint64_t>(99, (200 * part + all) / (2 * all));
+}
+
+/// Lines end at the last space that fits.
+std::string wrapped_before(std::string_view text, std::size_t width) {
+  std::string lines;
+  while (text.size() > width) {
+    const std::size_t space = std::min(text.rfind(' ', width), text.find(' ', width));
+    if (space == std::string_view::npos) break;
+    lines.append(text.substr(0, space)).append("\n");
+    text.remove_prefix(space + 1);
+  }
+  return lines.append(text);
+}
+
+/// Lines end after the first space that is past their width.
+std::string wrapped_after(std::string_view title, std::size_t width) {
+  std::string lines;
+  bool is_due = false;
+  for (std::size_t at = 0; at < title.size(); ++at) {
+    lines += title[at];
+    is_due = is_due || (at > 0 && at % width == 0);
+    if (title[at] == ' ' && std::exchange(is_due, false)) lines += '\n';
+  }
+  return lines;
+}
+
+class PairwiseWriter final : public HitTextWriter {
+ public:
+  PairwiseWriter(Context& context, OutputFile& file, const SearchJob& job)
+      : HitTextWriter(context, file), job_(job), rules_(job.options) {
+    add("{}\n\n\nDatabase: {}\n           {} sequences; {} total letters\n\n\n\n", program(),
+        job.database_name, grouped(database().records()), grouped(database().bases()));
+  }
+
+  void write(const search::QueryHits& found) override {
+    const Range record = job_.searched.queries.range_of(found.query);
+    add("Query= {}\n\nLength={}\n",
+        wrapped_before(job_.searched.queries.title(found.query), title_letters), record.size());
+    if (found.hits.empty()) {
+      add("\n\n***** No hits found *****\n\n\n");
+    } else {
+      add_list(found.hits);
+      std::vector<std::uint8_t> letters(rules_.dust ? record.size() : 0);
+      job_.searched.queries.unpack(record.begin, letters);
+      masks_ = search::find_dust(letters);
+    }
+    for (std::size_t last = SIZE_MAX; const search::Hit& hit : found.hits) {
+      if (std::exchange(last, hit.subject) != hit.subject)
+        add(">{}\nLength={}\n", wrapped_after(database().title(last), line_letters),
+            database().range_of(last).size());
+      add_hit({job_.searched, found.query, hit, 0});
+    }
+    add_statistics("", search::ungapped_statistics(rules_.costs));
+    add_statistics("Gapped\n", rules_.statistics);
+    add("\nEffective search space used: {:.0f}\n\n\n", found.search_space);
+    flush_if_full();
+  }
+
+ private:
+  [[nodiscard]] const sequence::Nucleotides& database() const { return job_.searched.database; }
+
+  void add_list(std::span<const search::Hit> hits) {
+    const std::size_t width = std::max<std::size_t>(6, search::bits_text(hits.front().bits).size());
+    add("{:70}{:{}}    E\n{:69}{:{}}  Value\n\n", "", "Score", width,
+        "Sequences producing significant alignments:", "(Bits)", width);
+    for (std::size_t last = SIZE_MAX; const search::Hit& hit : hits) {
+      if (std::exchange(last, hit.subject) == hit.subject) continue;
+      const std::string_view title = database().title(hit.subject);
+      add("{:{}}  {:{}}  {:5}\n",
+          characters_in(title) > title_letters ? fmt::format("{:.{}}...", title, title_letters - 3)
+                                               : title,
+          title_letters, search::bits_text(hit.bits), width, short_evalue(hit.evalue));
+    }
+    add("\n\n");
+  }
+
+  void add_hit(const HitRow& row) {
+    const search::Hit& hit = row.hit;
+    add("\n Score = {} bits ({}),  Expect = {}\n", search::bits_text(hit.bits), hit.score,
+        short_evalue(hit.evalue));
+    add(" Identities = {1}/{0} ({2}%), Gaps = {3}/{0} ({4}%)\n", hit.columns, hit.identities,
+        percent(hit.identities, hit.columns), hit.gap_letters,
+        percent(hit.gap_letters, hit.columns));
+    add(" Strand=Plus/{}\n\n", hit.is_minus ? "Minus" : "Plus");
+    const auto [query, subject] = row.aligned();
+    const std::size_t digits =
+        fmt::formatted_size("{}", std::max(hit.in_query.end, hit.in_subject.end));
+    // Both are the position before the line.
+    auto across = static_cast<std::int64_t>(hit.in_query.begin);
+    auto down =
+        static_cast<std::int64_t>(hit.is_minus ? hit.in_subject.end + 1 : hit.in_subject.begin);
+    const auto add_line = [&](std::string_view name, const std::string& letters,
+                              std::int64_t& position, std::int64_t step) {
+      const std::int64_t count = std::ssize(letters) - std::ranges::count(letters, '-');
+      if (count == 0) return add("{}  {:{}}  {}  \n", name, "", digits, letters);
+      add("{}  {:<{}}  {}  {}\n", name, position + step, digits, letters, position + step * count);
+      position += step * count;
+    };
+    for (std::size_t first = 0; first < query.size(); first += line_letters) {
+      const std::string upper = query.substr(first, line_letters);
+      const std::string lower = subject.substr(first, line_letters);
+      std::string bars(upper.size(), ' ');
+      for (std::size_t at = 0; at < bars.size(); ++at)
+        bars[at] = upper[at] == lower[at] ? '|' : ' ';
+      add_line("Query", with_masks(upper, static_cast<std::size_t>(across)), across, 1);
+      add("{:{}}{}\n", "", digits + 9, bars);
+      add_line("Sbjct", lower, down, hit.is_minus ? -1 : 1);
+      add("\n");
+      flush_if_full();
+    }
+  }
+
+  [[nodiscard]] std::string with_masks(std::string letters, std::size_t position) const {
+    auto mask = std::ranges::upper_bound(masks_, position, {}, &Range::end);
+    for (char& letter : letters) {
+      if (letter == '-' || mask == masks_.end()) continue;
+      if (mask->contains(position)) letter = static_cast<char>(letter - 'A' + 'a');
+      if (++position == mask->end) ++mask;
+    }
+    return letters;
+  }
+
+  void add_statistics(std::string_view heading, const search::ScoreStatistics& statistics) {
+    add("{}\n{}Lambda      K        H\n", heading.empty() ? "\n" : "", heading);
+    for (const double value : {statistics.lambda, statistics.k, statistics.entropy})
+      add("{:#8.3g} ", value);
+    add("\n");
+  }
+
+  void add_ending() override {
+    const search::Costs& costs = rules_.costs;
+    add("  Database: {}\n    Posted date:  Unknown\n  Number of letters in database: {}\n  Number "
+        "of sequences in database:  {}\n\n\n\n",
+        job_.database_name, grouped(database().bases()), grouped(database().records()));
+    add("Matrix: blastn matrix {} -{}\nGap Penalties: Existence: {}, Extension: {:g}\n",
+        costs.match, costs.mismatch, costs.gap_open,
+        costs.has_linear_gaps() ? costs.mismatch + costs.match / 2.0 : costs.gap_extend);
+  }
+
+  const SearchJob& job_;
+  search::Rules rules_;
+  std::vector<Range> masks_;  // Of the query.
+};
+}  // namespace
+
+std::unique_ptr<HitWriter> make_pairwise_writer(Context& context, OutputFile& file,
+                                                const SearchJob& job) {
+  return std::make_unique<PairwiseWriter>(context, file, job);
+}
+}  // namespace whorl::io

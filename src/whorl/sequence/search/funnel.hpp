@@ -1,0 +1,45 @@
+#pragma once
+#include <array>
+
+#include "whorl/pipeline/plan.hpp"
+
+namespace whorl::search {
+/// The figures of all stages, in a form that adds up and travels.
+struct Funnel {
+  static constexpr std::size_t gapped = 4;
+  static constexpr std::size_t traceback = 5;
+
+  struct Stage {
+    std::uint64_t items_in = 0;
+    std::uint64_t items_out = 0;
+    std::uint64_t queued = 0;
+    std::uint64_t lanes = 0;
+    double seconds = 0;
+
+    void add(const Stage& more, const Stage& less) {
+      items_in += more.items_in - less.items_in;
+      items_out += more.items_out - less.items_out;
+      queued += more.queued - less.queued;
+      lanes += more.lanes - less.lanes;
+      seconds += more.seconds - less.seconds;
+    }
+  };
+
+  [[nodiscard]] static Funnel of(const pipeline::Plan& plan) {
+    Funnel funnel{.cuts = plan.cuts()};
+    for (std::size_t stage = 0; stage < gapped; ++stage) {
+      const pipeline::StageFigures& own = plan.figures()[stage];
+      funnel.stages[stage] = {own.items_in, own.items_out, own.queued, own.lanes, own.seconds};
+    }
+    return funnel;
+  }
+  void add(const Funnel& more, const Funnel& less) {
+    for (std::size_t stage = 0; stage < stages.size(); ++stage)
+      stages[stage].add(more.stages[stage], less.stages[stage]);
+    if (more.stages[0].items_in > 0) cuts = more.cuts;
+  }
+
+  std::array<Stage, 6> stages{};
+  pipeline::Cuts cuts = 0;
+};
+}  // namespace whorl::search

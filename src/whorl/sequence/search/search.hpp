@@ -1,0 +1,83 @@
+#pragma once
+#include <functional>
+#include <optional>
+
+#include "whorl/pipeline/plan.hpp"
+#include "whorl/runtime/context.hpp"
+#include "whorl/sequence/nucleotides.hpp"
+
+/// Local alignments of DNA, by the method and with the statistics of BLAST+. See docs/search.md.
+namespace whorl::search {
+enum class Task : std::uint8_t { megablast, blastn, blastn_short };
+enum class Strand : std::uint8_t { both, plus, minus };
+
+/// From the words of the command line. They throw UsageError.
+[[nodiscard]] Task task_named(std::string_view text);
+[[nodiscard]] Strand strand_named(std::string_view text);
+
+/// What is left empty is as the task has it.
+struct Options {
+  Task task = Task::megablast;
+  std::optional<double> evalue;
+  std::optional<bool> dust;
+  std::optional<int> word_size;
+  std::optional<int> reward;
+  std::optional<int> penalty;  ///< Negative.
+  std::optional<int> gap_open;
+  std::optional<int> gap_extend;
+  Strand strand = Strand::both;  ///< Of the query.
+  double min_identity = 0;       ///< In percent of a hit's columns.
+  double min_coverage = 0;       ///< By one hit, in percent of the query.
+  std::size_t max_subjects = 500;
+  std::size_t max_hits_per_subject = SIZE_MAX;
+  bool wants_blocks = false;
+  pipeline::Topology topology = pipeline::Topology::automatic;
+};
+
+/// With nothing left empty. Throws UsageError for options that can't be used.
+[[nodiscard]] Options settled(Options options);
+
+/// Letters that stand opposite each other without a gap.
+struct Block {
+  std::size_t query = 0;
+  std::size_t subject = 0;
+  std::size_t length = 0;
+};
+
+struct Hit {
+  std::size_t subject = 0;  ///< A record of the database.
+  Range in_query;           ///< From 0, and on the plus strand, like the next.
+  Range in_subject;
+  bool is_minus = false;  ///< The query is like the subject's reverse complement.
+  int score = 0;
+  double evalue = 0;
+  double bits = 0;
+  std::uint32_t columns = 0;
+  std::uint32_t identities = 0;
+  std::uint32_t gap_letters = 0;
+  std::uint32_t gaps = 0;
+  /// If they were wanted: along the query, counted from the hit's first column.
+  std::span<const Block> blocks;
+};
+
+struct QueryHits {
+  std::size_t query = 0;
+  /// The best subject first, and each subject's together, the best first.
+  std::span<const Hit> hits;
+  double search_space = 0;  ///< What E-values are in proportion to.
+};
+
+struct Summary {
+  std::size_t hits = 0;
+  std::size_t queries_with_hits = 0;
+  /// The four of the pipeline, then gapped extension and traceback. Seconds are of all threads.
+  std::vector<pipeline::StageFigures> stages;
+  pipeline::Cuts cuts = 0;  ///< At the end of the run.
+};
+
+/// Collective; all ranks have all sequences. On the root, `take` gets every query's hits in order,
+/// which last until it returns, and only the root gets a summary.
+Summary run(Context& context, const sequence::Nucleotides& queries,
+            const sequence::Nucleotides& database, const Options& options,
+            const std::function<void(const QueryHits&)>& take);
+}  // namespace whorl::search
