@@ -42,7 +42,7 @@ TEST(Pipeline, AGainThatIsExceededIsAnError) {
 TEST(Plan, ItKeepsTheQueuesThatPay) {
   constexpr Cuts best = 0b100100;
   Plan plan(sample_graph(), Topology::automatic, 1);
-  for (std::size_t input = 0; input < 50; input += 5) {
+  for (std::size_t input = 0; input < 70; input += 5) {
     plan.run({input, input + 5}, [](Range, Cuts cuts) { return 1.0 + std::popcount(cuts ^ best); });
   }
   EXPECT_EQ(plan.cuts(), best);

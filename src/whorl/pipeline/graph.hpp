@@ -17,11 +17,14 @@
 ///
 /// It gets an `Emit` for each child of its node, and must be a pure function: a GPU calls it more
 /// than once for an item. It may also have `run(std::span<const In>, Emit&&...)`, which must give
-/// the same as a call for each item. The CPU uses that on a queue's items, for vector code or
-/// prefetching.
+/// the same as a call for each item. The CPU uses that on the inputs and on a queue's items, for
+/// vector code or prefetching.
 namespace whorl::pipeline {
 /// A gain with no useful limit.
 constexpr std::size_t unbounded = SIZE_MAX;
+
+/// A module's `run` gets so many items, except at the end of the input.
+constexpr std::size_t run_items = 64;
 
 /// A leaf, which keeps its items.
 template <class T>

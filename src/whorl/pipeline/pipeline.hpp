@@ -5,9 +5,6 @@
 #include "whorl/pipeline/plan.hpp"
 
 namespace whorl::pipeline {
-/// A module's `run` gets so many items, except at the end of the input.
-constexpr std::size_t run_items = 64;
-
 namespace detail {
 /// A node at work. It is also what its parent emits to.
 template <class Graph>
@@ -64,7 +61,11 @@ class Stage<Node<Module, Children...>> {
   /// For the first node.
   void feed(Range inputs) {
     const Stopwatch stopwatch(*place_.figures, *place_.running);
-    for (std::size_t input = inputs.begin; input < inputs.end; ++input) call(In{input});
+    for (std::size_t first = inputs.begin; first < inputs.end; first += run_items) {
+      const std::span items(queue_.data(), std::min(run_items, inputs.end - first));
+      for (std::size_t input = first; In& item : items) item = In{input++};
+      fire(items);
+    }
     note_runs(inputs.size());
   }
 
@@ -112,6 +113,12 @@ class Stage<Node<Module, Children...>> {
   [[gnu::noinline]] void flush_queue() {
     const Stopwatch stopwatch(*place_.figures, *place_.running);
     const std::span<const In> items(queue_.data(), std::exchange(next_, queue_.data()));
+    fire(items);
+    place_.figures->queued += items.size();
+    note_runs(items.size());
+  }
+
+  void fire(std::span<const In> items) {
     if constexpr (requires(const Module& module, Stage<Children>&... child) {
                     module.run(items, child...);
                   }) {
@@ -122,8 +129,6 @@ class Stage<Node<Module, Children...>> {
     } else {
       for (const In& item : items) call(item);
     }
-    place_.figures->queued += items.size();
-    note_runs(items.size());
   }
 
   void note_runs(std::size_t items) {

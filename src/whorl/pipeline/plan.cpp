@@ -8,7 +8,7 @@
 
 namespace whorl::pipeline {
 namespace {
-constexpr std::size_t pairs_of_trials = 5;
+constexpr std::size_t pairs_of_trials = 7;
 
 Cuts lowest_of(Cuts cuts) { return cuts & ~(cuts - 1); }
 }  // namespace
@@ -42,14 +42,15 @@ void Plan::run(Range inputs, const std::function<double(Range, Cuts)>& run) {
   count_outputs();
 }
 
-// Neighbouring inputs are alike, so each pair of trials has a vote.
+// Neighbouring inputs are alike, so each pair of trials has a vote. A queue costs little and
+// can save much, so it goes only if nearly all are against it.
 void Plan::judge(double seconds) {
   trials_.push_back(seconds);
   if (trials_.size() < 2 * pairs_of_trials) return;
   std::size_t wins = 0;
   for (std::size_t at = 0; at < trials_.size(); at += 2)
     wins += trials_[at + 1] < trials_[at] ? 1 : 0;
-  if (2 * wins > pairs_of_trials) cuts_ ^= lowest_of(undecided_);
+  if (wins + 1 >= pairs_of_trials) cuts_ ^= lowest_of(undecided_);
   undecided_ ^= lowest_of(undecided_);
   trials_.clear();
 }

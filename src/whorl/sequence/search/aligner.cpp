@@ -13,8 +13,13 @@ Block placed(const Block& outward, Point anchor, bool is_left) {
 }
 }  // namespace
 
-int Aligner::extend(Point anchor, const Box& records, int drop) {
+int Aligner::extend(Point anchor, const Box& records, int drop, int doubted) {
   anchor_ = anchor;
+  left_.flanks.open(strands_, anchor, records.begin);
+  right_.flanks.open(strands_, anchor, records.end);
+  if (doubted > 0 && !rules_.costs.has_linear_gaps() &&
+      !may_reach(rules_.costs, left_.flanks, right_.flanks, drop, doubted))
+    return 0;
   const int score =
       extend_side(left_, records.begin, drop) + extend_side(right_, records.end, drop);
   return rules_.costs.has_linear_gaps() ? score / 2 : score;
@@ -27,8 +32,7 @@ int Aligner::extend_side(Side& side, Point limit, int drop) {
   };
   side.settled.clear();
   side.start = {};
-  for (int settled_score = 0;;) {
-    side.flanks.open(strands_, position(), limit);
+  for (int settled_score = 0;; side.flanks.open(strands_, position(), limit)) {
     const Extension extension = rules_.costs.has_linear_gaps()
                                     ? side.greedy.extend(side.flanks, drop)
                                     : side.band.extend(side.flanks, drop);

@@ -9,8 +9,9 @@ class Aligner {
   Aligner(const Rules& rules, const Strands& strands, const Memory& memory)
       : rules_(rules), strands_(strands), left_(rules, memory), right_(rules, memory) {}
 
-  /// Returns the score. The alignment stays within `records`.
-  int extend(Point anchor, const Box& records, int drop);
+  /// Returns the score, or maybe 0 if that is below `doubted`. The alignment stays within
+  /// `records`.
+  int extend(Point anchor, const Box& records, int drop, int doubted = 0);
   /// That of the last extension.
   void trace(Path& path);
 

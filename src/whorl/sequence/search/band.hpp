@@ -57,6 +57,11 @@ class Band {
   bool has_paused_ = false;
 };
 
+/// A quick look, in bytes and on 32 diagonals: false if extensions along both flanks die soon with
+/// less than the `least` score between them.
+[[nodiscard]] bool may_reach(const Costs& costs, const Flanks& left, const Flanks& right, int drop,
+                             int least);
+
 /// Returns the highest cell.
 int fill_round(const Band::Work& work);
 }  // namespace whorl::search

@@ -57,6 +57,81 @@ int fill_round(const Band::Work& given) {
   }
   return hn::GetLane(hn::MaxOfLanes(cells, highest));
 }
+
+using Bytes = hn::Full128<std::uint8_t>;
+using Lanes = hn::Vec<Bytes>;
+constexpr int origin = 128;
+
+/// Sixteen cells of an anti-diagonal, which step along the query and the subject in turn.
+struct Narrow {
+  struct Scores {
+    Lanes gain;  ///< Of a match over a mismatch.
+    Lanes mismatch;
+    Lanes open;
+    Lanes extend;
+  };
+
+  template <bool along_query>
+  HWY_INLINE void step(const Scores& scores) {
+    const Bytes tag;
+    ++(along_query ? query : subject);
+    const Lanes down =
+        hn::TableLookupBytes(hn::LoadU(tag, subject), hn::Sub(hn::Set(tag, 15), hn::Iota(tag, 0)));
+    const Lanes gain = hn::IfThenZeroElse(
+        hn::Eq(hn::And(hn::LoadU(tag, query), down), hn::Zero(tag)), scores.gain);
+    const Lanes opened = hn::SaturatedSub(last, scores.open);
+    subject_gaps = hn::SaturatedSub(hn::Max(subject_gaps, opened), scores.extend);
+    query_gaps = hn::SaturatedSub(hn::Max(query_gaps, opened), scores.extend);
+    if constexpr (along_query) {
+      subject_gaps = hn::ShiftRightBytes<1>(tag, subject_gaps);
+    } else {
+      query_gaps = hn::ShiftLeftBytes<1>(tag, query_gaps);
+    }
+    const Lanes paired = hn::SaturatedSub(hn::SaturatedAdd(older, gain), scores.mismatch);
+    older = last;
+    last = hn::Max(hn::Max(paired, along_query ? query_gaps : subject_gaps),
+                   along_query ? subject_gaps : query_gaps);
+  }
+
+  /// Returns whether it is still alive.
+  HWY_INLINE bool advance(const Scores& scores, int drop) {
+    Lanes highest = hn::Zero(Bytes());
+    for (int pair = 0; pair < 4; ++pair) {
+      step<true>(scores);
+      step<false>(scores);
+      highest = hn::Max(highest, hn::Max(older, last));
+    }
+    best = std::max<int>(best, hn::GetLane(hn::MaxOfLanes(Bytes(), highest)));
+    const Lanes floor = hn::Set(Bytes(), static_cast<std::uint8_t>(best - drop - 1));
+    return !hn::AllTrue(Bytes(), hn::Eq(hn::Max(hn::Max(older, last), floor), floor));
+  }
+
+  const std::uint8_t* query;
+  const std::uint8_t* subject;
+  Lanes last = hn::IfThenElseZero(hn::Eq(hn::Iota(Bytes(), 0), hn::Set(Bytes(), 8)),
+                                  hn::Set(Bytes(), origin));
+  Lanes older = hn::Zero(Bytes());
+  Lanes subject_gaps = hn::Zero(Bytes());
+  Lanes query_gaps = hn::Zero(Bytes());
+  int best = origin;
+};
+
+bool may_reach(const Costs& costs, const Flanks& left, const Flanks& right, int drop, int least) {
+  if (std::max({least, drop, costs.gap_open, costs.gap_extend}) + costs.match + costs.mismatch >=
+      origin)
+    return true;
+  const auto all = [](int value) { return hn::Set(Bytes(), static_cast<std::uint8_t>(value)); };
+  const Narrow::Scores scores{all(costs.match + costs.mismatch), all(costs.mismatch),
+                              all(costs.gap_open), all(costs.gap_extend)};
+  for (const Flanks* flanks : {&left, &right}) {
+    Narrow cells{flanks->query.letters() - 9, flanks->subject.letters() - 8};
+    for (std::size_t letters = 12; cells.advance(scores, drop); letters += 4) {
+      if (letters >= Flank::first_letters || cells.best - origin >= least) return true;
+    }
+    least -= cells.best - origin;
+  }
+  return least <= 0;
+}
 }  // namespace whorl::search::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -64,5 +139,10 @@ HWY_AFTER_NAMESPACE();
 namespace whorl::search {
 HWY_EXPORT(fill_round);
 int fill_round(const Band::Work& work) { return HWY_DYNAMIC_DISPATCH(fill_round)(work); }
+
+HWY_EXPORT(may_reach);
+bool may_reach(const Costs& costs, const Flanks& left, const Flanks& right, int drop, int least) {
+  return HWY_DYNAMIC_DISPATCH(may_reach)(costs, left, right, drop, least);
+}
 }  // namespace whorl::search
 #endif

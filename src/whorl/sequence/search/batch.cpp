@@ -14,7 +14,7 @@ WordShape choose_shape(std::size_t word_size, std::size_t words) {
   double least_cost = HUGE_VAL;
   const auto seed = static_cast<std::uint32_t>(word_size);
   for (std::uint32_t length = std::min(seed, 16U); length >= 4; --length) {
-    const std::uint32_t stride = std::min(seed - length + 1, 32U);
+    const std::uint32_t stride = std::min(seed - length + 1, window_bases);
     const std::uint32_t bucket_bits =
         std::clamp(static_cast<std::uint32_t>(std::bit_width(words)), 8U, 2 * length);
     const std::uint32_t bits = std::min({2 * length, bucket_bits + 6, 25U});
@@ -24,9 +24,7 @@ WordShape choose_shape(std::size_t word_size, std::size_t words) {
     const double cost = (1 + steps_per_false_match * load) / stride;
     if (cost >= least_cost) continue;
     least_cost = cost;
-    const std::uint32_t mixer = bits < 2 * length ? 0x9e3779b1 : 1;
-    best = {std::min(seed, 32U),        length,    stride,
-            mixer << (32 - 2 * length), 32 - bits, bits - bucket_bits};
+    best = {std::min(seed, window_bases), length, stride, bits, bits - bucket_bits};
   }
   return best;
 }
@@ -125,16 +123,17 @@ void Batch::for_each_word(const Visit& visit) const {
 
 void Batch::index_words() {
   const WordShape shape = numbers.shape;
-  const std::size_t slots = std::size_t{1} << (32 - shape.shift);
-  filled = Buffer<std::uint32_t>(slots / 32);
+  const std::size_t slots = std::size_t{1} << shape.slot_bits;
+  const std::uint32_t flag_bits = shape.has_byte_flags() ? 8 : 1;
+  filled = Buffer<std::uint32_t>(slots * flag_bits / 32);
   starts = Buffer<std::uint32_t>((slots >> shape.tag_bits) + 2);
   for_each_word([&](std::uint32_t slot, std::uint32_t) {
-    filled[slot / 32] |= 1U << slot % 32;
+    filled[slot * flag_bits / 32] |= 1U << slot * flag_bits % 32;
     ++starts[(slot >> shape.tag_bits) + 2];
   });
   largest_bucket = std::ranges::max(starts);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  places = Buffer<std::uint32_t>(starts[starts.size() - 1] + 1);
+  places = Buffer<std::uint32_t>(starts[starts.size() - 1] + 2);
   for_each_word([&](std::uint32_t slot, std::uint32_t place) {
     places[starts[(slot >> shape.tag_bits) + 1]++] = place | shape.tag(slot) << Place::tag_shift;
   });

@@ -7,6 +7,8 @@ class Flank {
  public:
   /// So many letters of 0 stand before and after those that are ready.
   static constexpr std::size_t padding = 64;
+  /// So many are ready at once.
+  static constexpr std::size_t first_letters = 96;
 
   explicit Flank(const Memory& memory) : letters_(memory) {
     std::fill_n(letters_.extend(2 * padding), 2 * padding, 0);
@@ -19,7 +21,7 @@ class Flank {
     is_backward_ = limit < position;
     size_ = is_backward_ ? position - limit : limit - position;
     ready_ = 0;
-    unpack(96);
+    unpack(first_letters);
   }
   void prepare(std::size_t count) {
     if (count > ready_ && ready_ < size_) unpack(std::max(count, 2 * ready_));

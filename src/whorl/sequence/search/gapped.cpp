@@ -60,11 +60,11 @@ std::size_t GappedSearch::sketch(const Batch& batch, List<UngappedHit>& hits) {
     pause_();
     const Box records = strands_.records_at(begin_of(hit.block));
     const Point anchor = first_anchor(hit, records);
-    const int score =
-        aligner_.extend(anchor, records,
-                        rules_.costs.has_linear_gaps() ? rules_.first_drop
-                                                       : std::min(rules_.first_drop, hit.score));
-    if (score < batch.least_score(strands_, hit.block.query)) continue;
+    const int least = batch.least_score(strands_, hit.block.query);
+    const int drop =
+        rules_.costs.has_linear_gaps() ? rules_.first_drop : std::min(rules_.first_drop, hit.score);
+    const int score = aligner_.extend(anchor, records, drop, hit.score < least ? least : 0);
+    if (score < least) continue;
     aligner_.trace(path_);
     cover_.add(path_, score);
     sketches_.push_back({box_of(path_), {score}, {anchors_.size()}});

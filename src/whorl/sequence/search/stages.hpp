@@ -1,5 +1,6 @@
 #pragma once
 #include <bit>
+#include <cstring>
 #include <span>
 
 #include "whorl/core/portable.hpp"
@@ -12,18 +13,25 @@ namespace whorl::search {
 constexpr std::uint32_t margin = 192;
 /// The words of the subject that one input of the pipeline stands for.
 constexpr std::uint32_t block_steps = 32;
+/// The bases that one load gives, wherever they begin in a byte.
+constexpr std::uint32_t window_bases = 28;
 
 /// Every `stride`-th word of the subject is looked up, so one lies in each run of `seed` matches.
 struct WordShape {
-  std::uint32_t seed = 0;  ///< At most 32.
+  std::uint32_t seed = 0;  ///< At most window_bases.
   std::uint32_t length = 0;
   std::uint32_t stride = 0;
-  std::uint32_t multiplier = 0;
-  std::uint32_t shift = 0;
-  std::uint32_t tag_bits = 0;  ///< A slot is a bucket's number and then a tag.
+  std::uint32_t slot_bits = 0;  ///< If they are fewer than a word has, it is hashed.
+  std::uint32_t tag_bits = 0;   ///< A slot is a bucket's number and then a tag.
 
+  [[nodiscard]] WHORL_PORTABLE bool is_hashed() const { return slot_bits < 2 * length; }
+  /// A byte for each slot is quicker to test than a bit, while they all fit the cache.
+  [[nodiscard]] WHORL_PORTABLE bool has_byte_flags() const {
+    return !is_hashed() && slot_bits <= 18 && (stride == 3 || stride == 4);
+  }
   [[nodiscard]] WHORL_PORTABLE std::uint32_t slot(std::uint64_t bases) const {
-    return static_cast<std::uint32_t>(bases) * multiplier >> shift;
+    const std::uint32_t multiplier = (is_hashed() ? 0x9e3779b1 : 1) << (32 - 2 * length);
+    return static_cast<std::uint32_t>(bases) * multiplier >> (32 - slot_bits);
   }
   [[nodiscard]] WHORL_PORTABLE std::uint32_t tag(std::uint32_t slot) const {
     return slot & ((1U << tag_bits) - 1);
@@ -50,7 +58,7 @@ struct Tables {
   int trigger = 0;
   const std::uint64_t* query = nullptr;
   const std::uint64_t* subject = nullptr;
-  const std::uint32_t* filled = nullptr;  ///< A bit for each slot.
+  const std::uint32_t* filled = nullptr;  ///< A flag for each slot.
   const std::uint32_t* starts = nullptr;  ///< Of each bucket's places.
   const std::uint32_t* places = nullptr;
   const FourScores* fours = nullptr;  ///< By their XOR: 256 read forward, then 256 backward.
@@ -62,9 +70,22 @@ struct Seed {
 };
 
 namespace stages {
+/// Only its first window_bases are sure to be right.
 WHORL_PORTABLE inline std::uint64_t window(const std::uint64_t* words, std::uint32_t position) {
+#ifdef __CUDA_ARCH__
   const std::uint32_t shift = position % 32 * 2;
   return words[position / 32] >> shift | words[position / 32 + 1] << 1 << (63 - shift);
+#else
+  std::uint64_t bases = 0;
+  std::memcpy(&bases, reinterpret_cast<const char*>(words) + position / 4, sizeof bases);
+  return bases >> position % 4 * 2;
+#endif
+}
+
+WHORL_PORTABLE inline void prefetch([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
 }
 
 WHORL_PORTABLE inline std::uint32_t low_zeros(std::uint64_t bits) {
@@ -99,33 +120,68 @@ struct Match {
 
   template <class Emit>
   WHORL_PORTABLE void operator()(In block, Emit&& words) const {
-    const std::uint32_t stride = tables.shape.stride;
-    const std::uint32_t first = margin + static_cast<std::uint32_t>(block) * block_steps * stride;
-    std::uint32_t found = stride == 1   ? look_up<1>(first)
-                          : stride == 2 ? look_up<2>(first)
-                          : stride == 3 ? look_up<3>(first)
-                          : stride == 4 ? look_up<4>(first)
-                                        : look_up<0>(first);
+    emit_words(first_of(block), look_up(first_of(block)), words);
+  }
+  /// With a short query most blocks have no word, and no branch could foresee which.
+  template <class Emit>
+  void run(std::span<const In> blocks, Emit&& words) const {
+    std::array<std::array<std::uint32_t, 2>, pipeline::run_items> kept;  // NOLINT(*-member-init)
+    std::size_t count = 0;
+    for (const In block : blocks) {
+      const std::uint32_t found = look_up(first_of(block));
+      kept[count] = {first_of(block), found};
+      count += found != 0 ? 1 : 0;
+    }
+    for (const auto& [first, found] : std::span(kept).first(count)) emit_words(first, found, words);
+  }
+
+  [[nodiscard]] WHORL_PORTABLE std::uint32_t first_of(In block) const {
+    return margin + static_cast<std::uint32_t>(block) * block_steps * tables.shape.stride;
+  }
+
+  template <class Emit>
+  WHORL_PORTABLE void emit_words(std::uint32_t first, std::uint32_t found, Emit& words) const {
+    const WordShape shape = tables.shape;
     for (; found != 0; found &= found - 1) {
-      const std::uint32_t position = first + low_zeros(found) * stride;
-      words(Word{position, tables.shape.slot(window(tables.subject, position))});
+      const std::uint32_t position = first + low_zeros(found) * shape.stride;
+      const std::uint32_t slot = shape.slot(window(tables.subject, position));
+      prefetch(tables.starts + (slot >> shape.tag_bits));
+      words(Word{position, slot});
     }
   }
 
-  /// A bit for each step. With a `stride` other than 0, all shifts are constants.
-  template <std::uint32_t stride>
+  /// A bit for each step of a block.
   [[nodiscard]] WHORL_PORTABLE std::uint32_t look_up(std::uint32_t first) const {
     const WordShape shape = tables.shape;
+    if (shape.has_byte_flags())
+      return shape.stride == 3 ? look_up_close<3>(first) : look_up_close<4>(first);
+    if (!shape.is_hashed() && shape.stride <= 2)
+      return shape.stride == 1 ? look_up_close<1>(first) : look_up_close<2>(first);
+    std::uint32_t found = 0;
+    for (std::uint32_t at = first + block_steps * shape.stride; at != first;) {
+      at -= shape.stride;
+      const std::uint32_t slot = shape.slot(window(tables.subject, at));
+      found = 2 * found + (tables.filled[slot / 32] >> slot % 32 & 1);
+    }
+    return found;
+  }
+
+  /// The same where it counts most, with constant shifts and no hash. Inlined, GCC would first work
+  /// out what the strides have in common, and run out of registers.
+  template <std::uint32_t stride>
+  [[nodiscard, gnu::noinline]] WHORL_PORTABLE std::uint32_t look_up_close(
+      std::uint32_t first) const {
+    const std::uint32_t last_slot = (1U << tables.shape.slot_bits) - 1;
     const std::uint64_t* const bases = tables.subject + first / 32;
     std::uint32_t found = 0;
 #ifndef __CUDACC__
 #pragma GCC unroll 32
 #endif
     for (std::uint32_t left = block_steps; left > 0; --left) {
-      const std::uint32_t at = (left - 1) * (stride == 0 ? shape.stride : stride);
-      const std::uint32_t slot = shape.slot(
-          stride != 0 && at % 32 <= 16 ? bases[at / 32] >> at % 32 * 2 : window(bases, at));
-      found = 2 * found + (tables.filled[slot / 32] >> slot % 32 & 1);
+      const auto word = static_cast<std::uint32_t>(window(bases, (left - 1) * stride));
+      found = 2 * found +
+              (stride > 2 ? reinterpret_cast<const std::uint8_t*>(tables.filled)[word & last_slot]
+                          : tables.filled[word / 32 & last_slot / 32] >> word % 32 & 1);
     }
     return found;
   }
@@ -144,22 +200,29 @@ struct Enumerate {
   WHORL_PORTABLE void operator()(Word word, Emit&& candidates) const {
     const std::uint32_t* const start = tables.starts + (word.slot >> tables.shape.tag_bits);
     const std::uint32_t tag = tables.shape.tag(word.slot);
-    for (std::uint32_t at = start[0], end = start[1]; at < end; ++at) {
+    const std::uint32_t end = start[1];
+    const auto offer = [&](std::uint32_t at) {
       const std::uint32_t place = tables.places[at];
-      candidates.keep_if(place >> Place::tag_shift == tag, Candidate{{place, word.subject}});
-    }
+      candidates.keep_if(unsigned{place >> Place::tag_shift == tag} > unsigned{at >= end},
+                         Candidate{{place, word.subject}});
+    };
+    // Most buckets have one place or two, which no branch could foresee.
+    std::uint32_t at = start[0];
+    offer(at);
+    offer(++at);
+    while (++at < end) offer(at);
   }
   template <class Emit>
   void run(std::span<const Word> words, Emit&& candidates) const {
     for (const Word& word : words)
-      __builtin_prefetch(tables.places + tables.starts[word.slot >> tables.shape.tag_bits]);
+      prefetch(tables.places + tables.starts[word.slot >> tables.shape.tag_bits]);
     for (const Word& word : words) (*this)(word, candidates);
   }
 
   Tables tables;
 };
 
-/// A seed, and up to 32 matches each way.
+/// A seed, and up to a window of matches each way.
 struct Run : Seed {
   std::uint16_t before;
   std::uint16_t after;
@@ -173,9 +236,12 @@ struct SmallExtension {
   WHORL_PORTABLE void operator()(Candidate candidate, Emit&& runs) const {
     const WordShape& shape = tables.shape;
     const Seed seed{candidate.query % Place::follows, candidate.subject};
-    const std::uint32_t before =
-        high_zeros(differences(tables, seed.query - 32, seed.subject - 32)) / 2;
-    const std::uint32_t after = low_zeros(differences(tables, seed.query, seed.subject)) / 2;
+    constexpr std::uint32_t bits = 2 * window_bases;
+    const std::uint64_t behind =
+        differences(tables, seed.query - window_bases, seed.subject - window_bases);
+    const std::uint64_t ahead = differences(tables, seed.query, seed.subject);
+    const std::uint32_t before = high_zeros(behind << (64 - bits) | 1U << (63 - bits)) / 2;
+    const std::uint32_t after = low_zeros(ahead | std::uint64_t{1} << bits) / 2;
     const bool goes_back = before >= shape.stride;
     // One seed stands for its whole run of matches. Nothing here needs a branch.
     const unsigned is_repeat = unsigned{goes_back} &
@@ -207,13 +273,13 @@ struct UngappedExtension {
   template <class Emit>
   WHORL_PORTABLE void operator()(Run run, Emit&& seeds) const {
     const std::uint64_t ahead = differences(tables, run.query + run.after, run.subject + run.after);
-    const std::uint64_t behind =
-        differences(tables, run.query - run.before - 32, run.subject - run.before - 32);
+    const std::uint64_t behind = differences(tables, run.query - run.before - window_bases,
+                                             run.subject - run.before - window_bases);
     Side right;
     Side left;
-    for (std::uint32_t shift = 0; shift < 64; shift += 8) {
+    for (std::uint32_t shift = 0; shift < 2 * window_bases; shift += 8) {
       right.add(tables.fours[ahead >> shift & 255]);
-      left.add(tables.fours[256 + (behind >> (56 - shift) & 255)]);
+      left.add(tables.fours[256 + (behind >> (2 * window_bases - 8 - shift) & 255)]);
     }
     const bool may_go_on =
         right.best - right.sum <= tables.drop || left.best - left.sum <= tables.drop;

@@ -59,9 +59,14 @@ void copy_with_margin(const Nucleotides& from, std::size_t first, std::span<std:
   std::size_t index = 0;
   for (; index < margin / 32; ++index) {
     const std::size_t back = margin - 32 * (index + 1);
-    words[index] = back < first ? from.window_before(first - back) : 0;
+    words[index] = back < first && first < bases ? from.window_before(first - back) : 0;
   }
-  for (std::size_t at = first; index < words.size(); at += 32)
-    words[index++] = at < bases ? from.window(at) : 0;
+  const std::span rest = words.subspan(index);
+  const std::size_t count = std::min(rest.size(), divide_up(bases - std::min(bases, first), 32));
+  const std::uint64_t* const source = from.parts().words.data() + std::min(bases, first) / 32;
+  const std::size_t shift = first % 32 * 2;
+  for (std::size_t at = 0; at < count; ++at)
+    rest[at] = source[at] >> shift | source[at + 1] << 1 << (63 - shift);
+  std::ranges::fill(rest.subspan(count), 0);
 }
 }  // namespace whorl::search
