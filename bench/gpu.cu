@@ -15,6 +15,7 @@
 #include "whorl/learn/pls/pls.hpp"
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
+#include "whorl/sequence/search/search.hpp"
 
 namespace whorl::bench {
 struct Sizes {
@@ -242,6 +243,40 @@ class Bench {
     }
   }
 
+  void time_search() {
+    const auto random_dna = [](std::size_t letters) {
+      std::vector<std::uint8_t> bases(letters);
+      for (std::size_t at = 0; at < letters; ++at)
+        bases[at] = static_cast<std::uint8_t>(1 << (scramble(at) >> 62));
+      sequence::NucleotidePacker packer({});
+      packer.add(bases);
+      packer.end_record("random");
+      return std::move(packer).finish();
+    };
+    const auto database = random_dna(sizes_.items);
+    Context on_cpu(context_.cluster());
+    std::printf("\nblastn in %zu random bases\n", database.bases());
+    for (const std::size_t letters : {std::size_t{2000}, sizes_.rows / 10}) {
+      const auto query = random_dna(letters);
+      const auto hits_on = [&](Context& context, pipeline::Topology topology) {
+        return search::run(context, query, database,
+                           {.task = search::Task::blastn, .topology = topology},
+                           [](const search::QueryHits&) {})
+            .hits;
+      };
+      std::size_t expected = 0;
+      const double cpu =
+          seconds_of([&] { expected = hits_on(on_cpu, pipeline::Topology::automatic); });
+      for (const char* name : {"unified", "mixed", "separate"}) {
+        const double own = seconds_of([&] {
+          require(hits_on(context_, pipeline::topology_named(name)) == expected, "search");
+        });
+        std::printf("  a query of %-7zu%-26s%9.2f ms, and on the CPU %.2f ms\n", letters, name,
+                    1e3 * own, 1e3 * cpu);
+      }
+    }
+  }
+
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
   [[nodiscard]] Matrix<float> make_points() const {
     std::printf("\nk-means, %zu x %zu, k = %zu\n", sizes_.rows, sizes_.columns, sizes_.clusters);
@@ -305,6 +340,7 @@ int main(int argc, char** argv) try {
   bench.time_towns();
   bench.time_kmeans(points.view(), argv[1]);
   bench.time_pls(points.view());
+  bench.time_search();
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;

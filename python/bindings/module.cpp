@@ -27,4 +27,5 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_tables(module);
   python::bind_kmeans(module);
   python::bind_pls(module);
+  python::bind_search(module);
 }

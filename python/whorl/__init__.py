@@ -6,10 +6,21 @@ import pyarrow.lib as _arrow  # noqa: F401
 from whorl._core import version as __version__
 from whorl._kmeans import KMeans, load
 from whorl._pls import PLSPM
+from whorl._search import search
 from whorl._session import World, world
 from whorl._tables import Table, read_table
 
-__all__ = ["PLSPM", "KMeans", "Table", "World", "__version__", "load", "read_table", "world"]
+__all__ = [
+    "PLSPM",
+    "KMeans",
+    "Table",
+    "World",
+    "__version__",
+    "load",
+    "read_table",
+    "search",
+    "world",
+]
 
 # Pickles and reprs name the public place, so that the private modules are free to change.
 for _public in (KMeans, PLSPM, Table, World):

@@ -127,3 +127,27 @@ def kmeans_save(
     /,
 ) -> None: ...
 def kmeans_load(path: bytes, /) -> tuple[Features, str, _Doubles, float, float]: ...
+
+class SearchOptions:
+    evalue: float | None
+    dust: bool | None
+    word_size: int | None
+    reward: int | None
+    penalty: int | None
+    gap_open: int | None
+    gap_extend: int | None
+    min_identity: float
+    min_coverage: float
+    max_subjects: int
+    max_hits_per_subject: int
+    def __init__(self, task: str, strand: str, topology: str, /) -> None: ...
+
+def search(
+    session: Session,
+    queries: tuple[bytes, bool],
+    database: tuple[bytes, bool],
+    is_cached: bool,
+    options: SearchOptions,
+    columns: str,
+    /,
+) -> dict[str, list[str] | NDArray[np.int64] | _Doubles]: ...

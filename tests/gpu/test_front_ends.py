@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dna import make_family
 from pls_oracle import survey
 from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
@@ -38,6 +39,14 @@ def test_fit_and_predict_have_the_cpus_bytes(program, ranks, budget):
     assert 0 < summary["peak_gpu_memory_bytes"] <= (200 << 10 if budget else 1 << 20)
     predict = ["predict", "m.whorl", "data.npy", *CUDA, *budget, "--summary", "s.json"]
     assert run(program, *predict, ranks=ranks).stdout == expected
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_search_has_the_cpus_bytes(program, ranks):
+    make_family(copies=6)
+    flags = ["search", "query.fa", "db.fa", "--task", "blastn", "-t", 3, "--summary", "s.json"]
+    assert whorl(*flags).stdout == run(program, *flags, *CUDA, ranks=ranks).stdout
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
 
 

@@ -1,6 +1,7 @@
 """Real runs that are killed, signalled, or starved of disk."""
 
 import json
+import hashlib
 import os
 import random
 import resource
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from containers import read_sections, write_sections
+from dna import search, write_fasta
 from programs import ROOT, command_line, failure, read_json, run, whorl
 
 OUTPUTS = ["-o", "rows.npy", "--model", "m.whorl", "--summary", "summary.json"]
@@ -243,6 +245,17 @@ def test_the_stored_sample_resumes():
     expected = whorl(*fit, input=data).stdout
     assert whorl(*fit, "--checkpoint", "saved", input=data).stdout == expected
     assert read_json("summary.json")["resumed_from"] > 0
+
+
+def test_the_stored_sample_of_search_resumes():
+    shutil.copytree(ROOT / "tests/samples/checkpoint-search-1", "saved")
+    letters = "".join("ACGT"[byte % 4] for byte in hashlib.shake_128().digest(70_000))
+    write_fasta("db.fa", {"s": letters})
+    write_fasta("query.fa", {"q": letters[100:200] + letters[202:300] + letters[60_000:60_100]})
+    expected = search("--outfmt", 0)
+    assert expected.count("Score =") == 2
+    assert search("--outfmt", 0, "--checkpoint", "saved", "--summary", "summary.json") == expected
+    assert read_json("summary.json")["resumed_from"] == 3
 
 
 def test_the_stored_sample_of_pls_resumes():

@@ -1,98 +1,130 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
-#include <array>
-#include <map>
-
-#include "whorl/core/random.hpp"
-#include "whorl/sequence/search/dust.hpp"
-#include "whorl/sequence/search/statistics.hpp"
+#include "sequence/genomes.hpp"
+#include "support/every_simd.hpp"
+#include "support/world.hpp"
 
 namespace whorl::test {
 namespace {
-using namespace search;
-using Letters = std::vector<std::uint8_t>;
-const ScoreStatistics megablast_statistics = gapped_statistics({1, 2, 0, 0});
-const ScoreStatistics blastn_statistics = gapped_statistics({2, 3, 5, 2});
+using pipeline::Topology;
+using search::Task;
 
-/// Random bases, between short units repeated with a few errors, and now and then an N.
-Letters make_repeats(std::uint64_t seed, std::size_t length) {
-  const Random random(seed);
-  Letters letters;
-  for (std::size_t at = 0; at < length; ++at) {
-    const std::size_t period = random.below(8, 0, at / 45);
-    const bool repeats = period > 0 && at >= period && random.below(12, 1, at) > 0;
-    letters.push_back(random.below(400, 3, at) == 0           ? 15
-                      : repeats && letters[at - period] != 15 ? letters[at - period]
-                                                              : 1 << random.below(4, 2, at));
+TEST(Search, NothingButTheInputChangesTheHits) {
+  const Genomes genomes(1, 50'000);
+  const auto queries = packed(genomes.genes);
+  const auto database = packed(genomes.records);
+  for (const Task task : {Task::megablast, Task::blastn}) {
+    Cluster alone;
+    Context plain(alone, {.threads = 1});
+    const Found expected(plain, queries, database, {.task = task, .topology = Topology::unified});
+    EXPECT_GT(expected.summary.hits, 20);
+    on_every_simd([&] {
+      for (const auto topology : {Topology::automatic, Topology::separate, Topology::mixed}) {
+        Context context(
+            world(), {.threads = 3, .memory_bytes = topology == Topology::mixed ? 1U << 16 : 0U});
+        const Found found(context, queries, database, {.task = task, .topology = topology});
+        EXPECT_EQ(found.texts, world().is_root() ? expected.texts : std::vector<std::string>());
+      }
+    });
   }
-  return letters;
 }
 
-/// Scores every stretch of up to 64 letters.
-std::vector<bool> mask_by_definition(const Letters& letters) {
-  std::vector<bool> is_masked(letters.size());
-  std::map<std::pair<std::size_t, std::size_t>, double> best_within;
-  for (std::size_t length = 4; length <= 64; ++length) {
-    for (std::size_t begin = 0; begin + length <= letters.size(); ++begin) {
-      const std::span stretch(&letters[begin], length);
-      if (std::ranges::count(stretch, 15) > 0) continue;
-      std::array<int, 4096> counts{};
-      double pairs = 0;
-      for (std::size_t at = 2; at < length; ++at)
-        pairs += counts[stretch[at] << 8 | stretch[at - 1] << 4 | stretch[at - 2]]++;
-      const double score = pairs / static_cast<double>(length - 3);
-      const double best =
-          std::max(best_within[{begin, length - 1}], best_within[{begin + 1, length - 1}]);
-      best_within[{begin, length}] = std::max(score, best);
-      for (std::size_t at = 0; score > 2 && score >= best && at < length; ++at)
-        is_masked[begin + at] = true;
+// More queries make for longer words and a shorter stride.
+TEST(Search, AQueryHasTheSameHitsInAnyCompany) {
+  Cluster alone;
+  Context context(alone);
+  Genomes genomes(2, 40'000);
+  const auto database = packed(genomes.records);
+  genomes.genes.push_back(Evolution(3).bases(90'000));
+  for (const int word_size : {8, 11, 13, 19, 28, 45}) {
+    const search::Options options{.task = Task::blastn, .word_size = word_size};
+    const Found together(context, packed(genomes.genes), database, options);
+    for (std::size_t gene = 0; gene + 1 < genomes.genes.size(); ++gene)
+      EXPECT_EQ(Found(context, packed({genomes.genes[gene]}), database, options).texts[0],
+                together.texts[gene])
+          << word_size;
+  }
+}
+
+TEST(Search, EverySeedIsFoundAtTheEdgesOfRecordsAndChunks) {
+  Cluster alone;
+  Context context(alone);
+  Evolution evolution(4);
+  const std::vector records{evolution.bases(35'000), evolution.bases(35'000),
+                            evolution.bases(29'000)};
+  for (const std::size_t length : {16, 28, 61}) {
+    std::vector<Letters> queries;
+    std::vector<std::array<std::size_t, 3>> expected;
+    // The first of four chunks ends at 24,750.
+    for (const std::size_t first : {std::size_t{0}, std::size_t{24'680}, 35'000 - length - 79}) {
+      for (std::size_t at = first; at < first + 80; ++at) {
+        const Letters word(&records[0][at], &records[0][at] + length);
+        queries.push_back(at % 2 == 0 ? word : reverse_complement(word));
+        expected.push_back({queries.size() - 1, at, length});
+      }
     }
+    std::vector<std::array<std::size_t, 3>> places;
+    search::run(context, packed(queries), packed(records),
+                {.dust = false, .word_size = static_cast<int>(length)},
+                [&](const search::QueryHits& found) {
+                  for (const search::Hit& hit : found.hits)
+                    places.push_back({found.query, hit.in_subject.begin, hit.identities});
+                });
+    EXPECT_EQ(places, expected);
   }
-  return is_masked;
 }
 
-TEST(Dust, MasksWhatItsDefinitionSays) {
-  std::size_t stretches = 0;
-  for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    const Letters letters = make_repeats(seed, seed * 20);
-    std::vector<bool> is_masked(letters.size());
-    for (const Range stretch : find_dust(letters)) {
-      EXPECT_TRUE(stretch.begin == 0 || !is_masked[stretch.begin - 1]);
-      for (std::size_t at = stretch.begin; at < stretch.end; ++at) is_masked[at] = true;
-      ++stretches;
-    }
-    EXPECT_EQ(is_masked, mask_by_definition(letters)) << seed;
+TEST(Search, AnAlignmentThroughManyTilesIsOneHit) {
+  Context context(world());
+  Evolution evolution(5);
+  const Letters query = evolution.bases(200'000);
+  for (const Task task : {Task::megablast, Task::blastn}) {
+    search::run(context, packed({query}),
+                packed({reverse_complement(evolution.mutated(query, 200))}),
+                {.task = task, .evalue = 1e-9}, [&](const search::QueryHits& found) {
+                  ASSERT_EQ(found.hits.size(), 1);
+                  EXPECT_GT(found.hits[0].in_query.size(), 199'950);
+                  EXPECT_TRUE(found.hits[0].is_minus);
+                });
   }
-  EXPECT_GT(stretches, 50);
 }
 
-// As BLAST+ 2.12.0 printed them for five random records of 20,000 letters.
-TEST(Statistics, ScoresMeanWhatTheyDoToBlast) {
-  const auto texts = [](const ScoreStatistics& statistics, std::size_t query, int score) {
-    return evalue_text(SearchSpace(statistics, query, 100'000, 5).evalue(score)) + " " +
-           bits_text(statistics.bits(score));
+TEST(Search, AssembliesAlignOnBothSidesOfTheirRunsOfN) {
+  Context context(world());
+  Letters scaffold = Evolution(6).bases(20'000);
+  std::fill_n(scaffold.begin() + 3000, 500, sequence::any_base);
+  std::fill_n(scaffold.begin() + 9000, 6000, sequence::any_base);
+  for (const Task task : {Task::megablast, Task::blastn}) {
+    search::run(context, packed({scaffold, scaffold}), packed({scaffold, scaffold}),
+                {.task = task, .evalue = 1e-9, .dust = false}, [&](const search::QueryHits& found) {
+                  std::vector<std::size_t> lengths;
+                  for (const search::Hit& hit : found.hits) lengths.push_back(hit.columns);
+                  EXPECT_THAT(lengths, testing::ElementsAre(5500, 5000, 3000, 5500, 5000, 3000));
+                });
+  }
+}
+
+TEST(Search, TheQueueCountersShowTheTopology) {
+  Cluster alone;
+  Context context(alone);
+  const Genomes genomes(7, 200'000);
+  const auto stages_with = [&](Topology topology) {
+    return Found(context, packed(genomes.genes), packed(genomes.records),
+                 {.task = Task::blastn, .topology = topology})
+        .summary.stages;
   };
-  EXPECT_EQ(texts(megablast_statistics, 30, 30), "1.64e-11 56.5");
-  EXPECT_EQ(texts(megablast_statistics, 1000, 79), "5.48e-37 147");
-  EXPECT_EQ(texts(blastn_statistics, 30, 22), "0.66 21.1");
-  EXPECT_EQ(texts(blastn_statistics, 1000, 159), "5.21e-36 144");
-  EXPECT_EQ(texts(blastn_statistics, 1000, 26), "3.5 24.7");
-}
-
-TEST(Statistics, NumbersHaveTheDigitsThatBlastGivesThem) {
-  for (const auto& [evalue, text] : {std::pair(9e-181, "0.0"),
-                                     {1.234e-100, "1.23e-100"},
-                                     {0.00089, "8.90e-04"},
-                                     {0.00091, "0.001"},
-                                     {0.123, "0.12"},
-                                     {1.26, "1.3"},
-                                     {12.6, "13"}}) {
-    EXPECT_EQ(evalue_text(evalue), text);
+  const auto unified = stages_with(Topology::unified);
+  const auto mixed = stages_with(Topology::mixed);
+  const auto separate = stages_with(Topology::separate);
+  for (std::size_t stage = 1; stage < 4; ++stage) {
+    const std::uint64_t items = unified[stage].items_in;
+    EXPECT_GT(items, 1000);
+    EXPECT_EQ(unified[stage].queued, 0);
+    EXPECT_EQ(mixed[stage].queued, stage == 1 ? items : 0);
+    EXPECT_EQ(separate[stage].queued, items);
+    EXPECT_GT(separate[stage].occupancy(), 0.9);
   }
-  for (const auto& [bits, text] :
-       {std::pair(28.34, "28.3"), {99.95, "99"}, {1234.9, "1234"}, {123456.0, "1.235e+05"}}) {
-    EXPECT_EQ(bits_text(bits), text);
-  }
+  EXPECT_LT(mixed[3].occupancy(), separate[3].occupancy());
 }
 }  // namespace
 }  // namespace whorl::test

@@ -15,6 +15,19 @@ using sequence::Nucleotides;
 
 struct Stopped : std::exception {};
 
+Nucleotides finish(Context& context, sequence::NucleotidePacker packer, const SequenceFlaws& flaws,
+                   const std::string& name) {
+  Nucleotides nucleotides = std::move(packer).finish();
+  if (nucleotides.records() == 0) throw InputError("it has no sequence");
+  const auto warn = [&](std::size_t count, std::string_view noun) {
+    if (count > 0)
+      context.observer().warning(fmt::format("{}: left out {}", name, counted(count, noun)));
+  };
+  warn(flaws.empty_records, "empty record");
+  warn(flaws.gap_letters, "gap letter");
+  return nucleotides;
+}
+
 Nucleotides parse(Context& context, const std::string& path) {
   std::error_code unknown;
   const auto exists = [&](const char* ending) {
@@ -44,16 +57,7 @@ Nucleotides parse(Context& context, const std::string& path) {
     parse_fasta(decoded_text(file, ""), packer, flaws, pause);
   }
   pause(file.size());  // A stop makes a pipe seem to end.
-  Nucleotides nucleotides = std::move(packer).finish();
-  if (nucleotides.records() == 0) throw InputError("it has no sequence");
-  const auto warn = [&](std::size_t count, std::string_view noun) {
-    if (count > 0)
-      context.observer().warning(
-          fmt::format("{}: left out {}", name_of(path), counted(count, noun)));
-  };
-  warn(flaws.empty_records, "empty record");
-  warn(flaws.gap_letters, "gap letter");
-  return nucleotides;
+  return finish(context, std::move(packer), flaws, name_of(path));
 }
 
 /// Collective. Only the root gets them.
@@ -93,8 +97,9 @@ Nucleotides share(Context& context, const std::optional<Nucleotides>& on_root) {
   return on_root ? *on_root : Nucleotides(parts, copies);
 }
 
-std::optional<Nucleotides> try_to_open(const std::string& path, const FileStamp& source) try {
-  return open_packed(Container::open(path), source);
+std::optional<Nucleotides> try_to_open(const std::string& path, const FileStamp& source,
+                                       const Memory& memory) try {
+  return open_packed(Container::open(path, memory), source);
 } catch (const InputError&) {
   return std::nullopt;
 }
@@ -102,6 +107,21 @@ std::optional<Nucleotides> try_to_open(const std::string& path, const FileStamp&
 
 Nucleotides read_nucleotides(Context& context, const std::string& path) {
   return share(context, parse_on_root(context, path));
+}
+
+Nucleotides parse_nucleotides(Context& context, std::string_view fasta,
+                              const std::string& name) try {
+  sequence::NucleotidePacker packer(context.memory());
+  SequenceFlaws flaws;
+  const auto next = [&](std::span<char> room) {
+    const std::size_t count = fasta.copy(room.data(), room.size());
+    fasta.remove_prefix(count);
+    return count;
+  };
+  parse_fasta(next, packer, flaws, [&](std::size_t) { context.memory().relax(); });
+  return finish(context, std::move(packer), flaws, name);
+} catch (const InputError& error) {
+  throw InputError(name + ": " + error.what());
 }
 
 Nucleotides read_nucleotides_cached(Context& context, const std::string& path) {
@@ -117,7 +137,8 @@ Nucleotides read_nucleotides_cached(Context& context, const std::string& path) {
   const auto all_have = [&](const auto& found) {
     return cluster.allreduce(found ? 1 : 0, Min{}) == 1;
   };
-  if (const auto cached = try_to_open(cache, source); all_have(cached) && cached) return *cached;
+  if (const auto cached = try_to_open(cache, source, context.memory()); all_have(cached) && cached)
+    return *cached;
 
   const auto on_root = parse_on_root(context, path);
   try {
@@ -127,7 +148,7 @@ Nucleotides read_nucleotides_cached(Context& context, const std::string& path) {
         fmt::format("the next run will have to read {} again: {}", path, error.what()));
   }
   cluster.barrier();
-  const auto cached = try_to_open(cache, source);
+  const auto cached = try_to_open(cache, source, context.memory());
   return all_have(cached) && cached ? *cached : share(context, on_root);
 }
 }  // namespace whorl::io

@@ -7,7 +7,11 @@ namespace whorl::io {
 /// every rank gets all. Throws InputError, with the file and the line, also if it has no letters.
 [[nodiscard]] sequence::Nucleotides read_nucleotides(Context& context, const std::string& path);
 
-/// The same through a packed copy beside the file, which all ranks map. That is made anew if it is
+/// The same from FASTA text, which messages call `name`. Each rank parses its own.
+[[nodiscard]] sequence::Nucleotides parse_nucleotides(Context& context, std::string_view fasta,
+                                                      const std::string& name);
+
+/// A file through a packed copy beside the file, which all ranks map. That is made anew if it is
 /// absent, damaged, or of a file of another size or time; where it can't be written, it is done
 /// without.
 [[nodiscard]] sequence::Nucleotides read_nucleotides_cached(Context& context,

@@ -62,14 +62,16 @@ void ContainerWriter::write(std::span<const std::byte> bytes) {
   file_.write(as_text(bytes));
 }
 
-Container::Container(Buffer<std::byte> bytes) : bytes_(std::move(bytes)) {
+Container::Container(Buffer<std::byte> bytes, const Memory& memory) : bytes_(std::move(bytes)) {
   std::span<const std::byte> rest = bytes_;
   if (!signature.starts_with(as_text(rest).substr(0, signature.size()))) {
     throw InputError("it is not a Whorl model or checkpoint, or its start is damaged");
   }
   const std::size_t checked_bytes = rest.size() - std::min(rest.size(), number_bytes);
   auto body = take(rest, checked_bytes);
-  if (hash_of(body) != take_number(rest)) {
+  Hasher hasher;
+  memory.for_runs(body.size(), [&](Range run) { hasher.add(body.subspan(run.begin, run.size())); });
+  if (hasher.value() != take_number(rest)) {
     throw InputError("the file is truncated or damaged: its checksum is wrong");
   }
   take(body, signature.size());
@@ -84,7 +86,7 @@ Container::Container(Buffer<std::byte> bytes) : bytes_(std::move(bytes)) {
   }
 }
 
-Container Container::open(const std::string& path) {
+Container Container::open(const std::string& path, const Memory& memory) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {
@@ -92,7 +94,11 @@ Container Container::open(const std::string& path) {
   }
   if (!S_ISREG(status.st_mode)) throw InputError("it is a folder or a pipe, not a file");
   const auto size = static_cast<std::size_t>(status.st_size);
-  return Container(Buffer<std::byte>::map_file(file.get(), 0, size, {}));
+  const bool fits = size <= memory.free_bytes() / 2;
+  Container container(Buffer<std::byte>::map_file(file.get(), 0, size, fits ? Memory() : memory),
+                      memory);
+  if (fits) container.reserved_ = memory.reserve(size);
+  return container;
 }
 
 std::span<const std::byte> Container::section(const std::string& name) const {

@@ -43,8 +43,9 @@ class NewerFormatError : public InputError {
 class Container {
  public:
   /// Throws InputError unless the bytes are a whole and undamaged container of a known version.
-  explicit Container(Buffer<std::byte> bytes);
-  [[nodiscard]] static Container open(const std::string& path);
+  explicit Container(Buffer<std::byte> bytes, const Memory& memory = {});
+  /// Its pages stay in memory if they take no more than half of the free budget.
+  [[nodiscard]] static Container open(const std::string& path, const Memory& memory = {});
 
   [[nodiscard]] bool has(const std::string& name) const { return sections_.contains(name); }
   /// Throws InputError if there is none of that name.
@@ -53,6 +54,7 @@ class Container {
 
  private:
   Buffer<std::byte> bytes_;
+  std::shared_ptr<void> reserved_;
   std::map<std::string, std::span<const std::byte>> sections_;
 };
 }  // namespace whorl

@@ -205,6 +205,11 @@ void HitTable::clear() {
   for (auto& column : cells_) std::visit([](auto& cells) { cells.clear(); }, column);
 }
 
+void HitTable::share(Cluster& cluster) {
+  cluster.broadcast(rows_);
+  for (auto& column : cells_) std::visit([&](auto& cells) { cluster.broadcast(cells); }, column);
+}
+
 std::vector<Column> HitTable::columns() const {
   std::vector<Column> columns;
   for (std::size_t index = 0; index < fields_.size(); ++index) {

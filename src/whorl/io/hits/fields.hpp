@@ -49,6 +49,8 @@ class HitTable {
 
   void add(const HitRow& row);
   void clear();
+  /// Collective. Every rank gets the root's rows.
+  void share(Cluster& cluster);
   [[nodiscard]] std::size_t rows() const { return rows_; }
   /// They last until the table changes.
   [[nodiscard]] std::vector<Column> columns() const;

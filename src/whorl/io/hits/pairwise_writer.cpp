@@ -66,7 +66,7 @@ class PairwiseWriter final : public HitTextWriter {
     }
     for (std::size_t last = SIZE_MAX; const search::Hit& hit : found.hits) {
       if (std::exchange(last, hit.subject) != hit.subject)
-        add(">{}\nLength={}\n", wrapped_after(database().title(last), line_letters),
+        add(">{}\nLength={}\n\n", wrapped_after(database().title(last), line_letters),
             database().range_of(last).size());
       add_hit({job_.searched, found.query, hit, 0});
     }
@@ -96,7 +96,7 @@ class PairwiseWriter final : public HitTextWriter {
 
   void add_hit(const HitRow& row) {
     const search::Hit& hit = row.hit;
-    add("\n Score = {} bits ({}),  Expect = {}\n", search::bits_text(hit.bits), hit.score,
+    add(" Score = {} bits ({}),  Expect = {}\n", search::bits_text(hit.bits), hit.score,
         short_evalue(hit.evalue));
     add(" Identities = {1}/{0} ({2}%), Gaps = {3}/{0} ({4}%)\n", hit.columns, hit.identities,
         percent(hit.identities, hit.columns), hit.gap_letters,
@@ -128,6 +128,7 @@ class PairwiseWriter final : public HitTextWriter {
       add("\n");
       flush_if_full();
     }
+    add("\n");
   }
 
   [[nodiscard]] std::string with_masks(std::string letters, std::size_t position) const {
@@ -141,7 +142,7 @@ class PairwiseWriter final : public HitTextWriter {
   }
 
   void add_statistics(std::string_view heading, const search::ScoreStatistics& statistics) {
-    add("{}\n{}Lambda      K        H\n", heading.empty() ? "\n" : "", heading);
+    add("\n{}Lambda      K        H\n", heading);
     for (const double value : {statistics.lambda, statistics.k, statistics.entropy})
       add("{:#8.3g} ", value);
     add("\n");

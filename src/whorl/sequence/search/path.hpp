@@ -30,6 +30,7 @@ struct Counts {
   std::uint32_t identities = 0;
   std::uint32_t gap_letters = 0;
   std::uint32_t gaps = 0;
+  std::uint32_t unused = 0;  ///< In place of padding, as checkpoints hold these bytes.
 };
 [[nodiscard]] Counts count_columns(const Rules& rules, const Strands& strands, const Path& path);
 

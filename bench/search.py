@@ -1,0 +1,145 @@
+"""whorl search beside BLAST+, on 57 million bases of human and bacterial DNA.
+
+Times are of the whole process with the database prepared, and the median of runs that take turns.
+Exits with 1 if the hits are not close to BLAST's, or one's score is not that of its letters.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from blast_agreement import Agreement
+from support.genomes import prepare
+from support.running import WHORL, print_row
+
+QUERIES = ["coli-2kb", "coli-100kb", "bacterial-genes", "human-2kb", "human-100kb", "human-genes"]
+# Doubled: a match, a mismatch, a gap, and each letter of a gap.
+SCORES = {"megablast": (2, -4, 0, -5), "blastn": (4, -6, -10, -4)}
+
+
+def timed(command: list[object], output: Path) -> float:
+    with output.open("w") as file:
+        start = time.perf_counter()
+        subprocess.run(list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+
+def peak_megabytes(command: list[object], output: Path) -> tuple[float, float]:
+    """With the seconds. A child of this large process would be charged with its memory."""
+    record = output.with_suffix(".memory")
+    seconds = timed(["/usr/bin/time", "-f", "%M", "-o", record, *command], output)
+    return int(record.read_text()) * 1024 / 1e6, seconds
+
+
+def letters_of(path: Path) -> dict[str, str]:
+    records = (record.partition("\n") for record in path.read_text().split(">")[1:])
+    return {name: lines.replace("\n", "").upper() for name, _, lines in records}
+
+
+def count_invented(rows: Path, task: str, queries: dict[str, str], database: dict[str, str]) -> int:
+    """Of rows with score, qseq and sseq, those whose letters are not there, or score otherwise."""
+    match, mismatch, gap, gap_letter = SCORES[task]
+    complement = str.maketrans("ACGTRYKMBVDH", "TGCAYRMKVBHD")
+    invented = 0
+    with rows.open() as file:
+        for line in file:
+            query, subject, first, last, start, end, score, upper, lower = line.split()
+            low, high = sorted([int(start), int(end)])
+            there = database[subject][low - 1 : high]
+            there = there if low == int(start) else there.translate(complement)[::-1]
+            is_real = upper.replace("-", "") == queries[query][int(first) - 1 : int(last)]
+            is_real &= lower.replace("-", "") == there
+            if set(upper + lower) <= set("ACGT-"):
+                same, gaps = sum(map(str.__eq__, upper, lower)), (upper + lower).count("-")
+                runs = len([*filter(None, f"{upper}A{lower}".split("-"))]) - 1
+                total = (
+                    same * match
+                    + (len(upper) - same - gaps) * mismatch
+                    + runs * gap
+                    + gaps * gap_letter
+                )
+                is_real &= total // 2 == int(score)
+            invented += not is_real
+    return invented
+
+
+def compare(query: Path, database: Path, task: str, options: argparse.Namespace) -> bool:
+    flags: list[object] = [
+        "-task",
+        task,
+        "-query",
+        query,
+        "-db",
+        database,
+        "-num_threads",
+        options.threads,
+    ]
+    commands: list[list[object]] = [
+        [*program, *flags, "-outfmt", 6] for program in (["blastn"], [WHORL, "search"])
+    ]
+    outputs = [query.with_suffix(".blast"), query.with_suffix(".whorl")]
+    first = [peak_megabytes(*pair) for pair in zip(commands, outputs, strict=True)]
+    repeats = min(options.repeats, int(30 / first[0][1]))
+    turns = [[timed(*pair) for pair in zip(commands, outputs, strict=True)] for _ in range(repeats)]
+    blast, own = map(
+        statistics.median, zip(*turns or [[seconds for _, seconds in first]], strict=True)
+    )
+    rows = outputs[0].read_text()
+    agreement = Agreement.of(outputs[1].read_text(), rows)
+    timed(
+        [
+            WHORL,
+            "search",
+            *flags,
+            "-outfmt",
+            "6 qseqid sseqid qstart qend sstart send score qseq sseq",
+        ],
+        outputs[1],
+    )
+    invented = count_invented(outputs[1], task, letters_of(query), letters_of(database))
+    shares = [agreement.strong_found, agreement.found, agreement.strong_same, agreement.rows]
+    print_row(
+        f"{task:9}", f"{query.stem:15}", f"{blast:.3f}", f"{own:.3f}", f"{blast / own:.1f}×",
+        f"{first[0][0]:.0f}", f"{first[1][0]:.0f}", f"{len(rows.splitlines()):,}",
+        *(f"{100 * share:.2f}%" for share in shares), agreement.misprinted, invented,
+    )  # fmt: skip
+    return agreement.is_close() and invented == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("./dev bench search", description=__doc__)
+    parser.add_argument("queries", nargs="*", help=", ".join(QUERIES))
+    parser.add_argument("--task", choices=list(SCORES), help="default: both")
+    parser.add_argument("--repeats", type=int, default=21, help="fewer where BLAST+ is slow")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+    if unknown := set(options.queries) - set(QUERIES):
+        parser.error(f"no such query: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        database = prepare(folder)
+        blast = timed(["makeblastdb", "-in", database, "-dbtype", "nucl"], folder / "log")
+        own = timed([WHORL, "search", folder / "coli-2kb.fa", database], folder / "log")
+        print(
+            f"makeblastdb takes {blast:.2f} s, and a first search that packs the database {own:.2f} s.\n"
+        )
+        print_row(
+            "task", f"{'query':15}", "BLAST+ s", "Whorl s", "ratio", "BLAST+ MB", "Whorl MB", "its rows",
+            "strong", "all", "the same", "rows", "misprints", "invented",
+        )  # fmt: skip
+        verdicts = [
+            compare(folder / f"{query}.fa", database, task, options)
+            for task in ([options.task] if options.task else SCORES)
+            for query in options.queries or QUERIES
+        ]
+    print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
