@@ -129,7 +129,7 @@ def kmeans_save(
 def kmeans_load(path: bytes, /) -> tuple[Features, str, _Doubles, float, float]: ...
 
 class SearchOptions:
-    evalue: float | None
+    evalue: float
     dust: bool | None
     word_size: int | None
     reward: int | None

@@ -20,7 +20,7 @@ def search(
     *,
     task: str = "megablast",
     columns: str | Sequence[str] = "std",
-    evalue: float | None = None,
+    evalue: float = 10,
     perc_identity: float = 0,
     qcov_hsp_perc: float = 0,
     max_target_seqs: int = 500,
@@ -51,8 +51,7 @@ def search(
     ranks make the same call and get the same table, unless `distributed` is false.
     """
     options = _core.SearchOptions(task, strand, topology)
-    if evalue is not None:
-        options.evalue = real_number("evalue", evalue)
+    options.evalue = real_number("evalue", evalue)
     if dust not in (None, True, False):
         raise ValueError(f"dust takes True, False or None, not {dust!r}")
     if dust is not None:

@@ -113,11 +113,6 @@ void Options::integer(const std::string& names, std::optional<int>& value, int l
   add_number(*command_, names, value, least, most, help);
 }
 
-void Options::real(const std::string& names, std::optional<double>& value, double least,
-                   const std::string& help) {
-  add_number(*command_, names, value, least, std::numeric_limits<double>::max(), help);
-}
-
 Declared Options::choice(const std::string& names, std::string& value,
                          const std::vector<std::string>& choices, const std::string& help) {
   return Declared(command_->add_option(names, value, help)

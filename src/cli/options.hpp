@@ -61,8 +61,6 @@ class Options {
   Declared real(const std::string& names, double& value, double least, const std::string& help);
   void integer(const std::string& names, std::optional<int>& value, int least, int most,
                const std::string& help);
-  void real(const std::string& names, std::optional<double>& value, double least,
-            const std::string& help);
   Declared choice(const std::string& names, std::string& value,
                   const std::vector<std::string>& choices, const std::string& help);
   /// It may be given several times.

@@ -77,9 +77,10 @@ void run_search(Cluster& cluster, const Arguments& arguments) {
   run.start_computing();
   const auto writer = io::make_hit_writer(context, output, format, job);
   report::SearchPage page(queries, database);
+  const bool shares_the_screen = output.is_terminal();
   const search::Summary summary =
       search::run(context, queries, database, options, [&](const search::QueryHits& found) {
-        if (output.is_terminal()) run.clear_bar();
+        if (shares_the_screen) run.clear_bar();
         writer->write(found);
         if (run.wants_report()) page.add(found);
       });

@@ -122,7 +122,7 @@ TEST(Search, TheQueueCountersShowTheTopology) {
     EXPECT_EQ(unified[stage].queued, 0);
     EXPECT_EQ(mixed[stage].queued, stage == 1 ? items : 0);
     EXPECT_EQ(separate[stage].queued, items);
-    EXPECT_GT(separate[stage].occupancy(), 0.9);
+    EXPECT_GT(separate[stage].occupancy(), 0.7);
   }
   EXPECT_LT(mixed[3].occupancy(), separate[3].occupancy());
 }

@@ -12,7 +12,7 @@ from dna import beside_blast, cells, make_family
     [
         "",
         "-task blastn",
-        "-task blastn-short -evalue 0.1",
+        "-task blastn-short",
         "-task blastn -dust no -strand minus",
         "-strand plus -word_size 16",
         "-word_size 64",

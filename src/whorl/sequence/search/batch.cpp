@@ -24,7 +24,9 @@ WordShape choose_shape(std::size_t word_size, std::size_t words) {
     const double cost = (1 + steps_per_false_match * load) / stride;
     if (cost >= least_cost) continue;
     least_cost = cost;
-    best = {std::min(seed, window_bases), length, stride, bits, bits - bucket_bits};
+    // With a long stride few words are looked up, and fewer buckets are quicker to fill.
+    const std::uint32_t tag_bits = bits - bucket_bits + (stride > 4 ? 3 : 0);
+    best = {std::min(seed, window_bases), length, stride, bits, tag_bits};
   }
   return best;
 }
@@ -43,7 +45,7 @@ std::array<FourScores, 512> score_fours(const Costs& costs) {
 }
 }  // namespace
 
-Batch::Batch(const Rules& rules, const Strands& strands, Range letters)
+Batch::Batch(const Rules& rules, const Strands& strands, Range letters, const Memory& memory)
     : parts{letters, {strands.query.bases() - letters.end, strands.query.bases() - letters.begin}},
       first_query(strands.query.record_at(letters.begin)),
       minus_start(round_up(letters.size(), 32) + std::size_t{2} * margin),
@@ -64,6 +66,7 @@ Batch::Batch(const Rules& rules, const Strands& strands, Range letters)
   numbers = {choose_shape(rules.word_size, 2 * letters.size()), rules.costs.match,
              rules.ungapped_drop, std::min(rules.trigger, std::ranges::min(least_scores))};
   index_words();
+  reserved_ = memory.reserve(4 * (filled.size() + starts.size() + places.size()));
 }
 
 void Batch::find_seedable(const Rules& rules, const Strands& strands) {
@@ -103,8 +106,8 @@ void Batch::find_seedable(const Rules& rules, const Strands& strands) {
     seedable.push_back({strands.query.bases() - range->end, strands.query.bases() - range->begin});
 }
 
-template <class Visit>
-void Batch::for_each_word(const Visit& visit) const {
+template <class Prepare, class Visit>
+void Batch::for_each_word(const Prepare& prepare, const Visit& visit) const {
   const WordShape shape = numbers.shape;
   const std::size_t middle = (parts[0].end + parts[1].begin) / 2;
   for (const Range stretch : seedable) {
@@ -112,11 +115,18 @@ void Batch::for_each_word(const Visit& visit) const {
     const Range part = parts[is_minus ? 1 : 0];
     const std::size_t first = std::max(stretch.begin, part.begin);
     const std::size_t end = std::min(stretch.end - shape.length + 1, part.end + shape.stride - 1);
+    const auto local = [&](std::size_t at) {
+      return static_cast<std::uint32_t>(at - part.begin + margin + (is_minus ? minus_start : 0));
+    };
+    const auto slot_at = [&](std::size_t at) {
+      return shape.slot(stages::window(query.data(), local(at)));
+    };
     for (std::size_t at = first; at < end; ++at) {
-      const auto local =
-          static_cast<std::uint32_t>(at - part.begin + margin + (is_minus ? minus_start : 0));
-      visit(shape.slot(stages::window(query.data(), local)),
-            local | (at >= first + shape.stride ? Place::follows : 0));
+      // The tables of a large batch are far from the core.
+      const std::uint32_t later = slot_at(at + 32);
+      stages::prefetch(&starts[later >> shape.tag_bits]);
+      prepare(later, slot_at(at + 16));
+      visit(slot_at(at), local(at) | (at >= first + shape.stride ? Place::follows : 0));
     }
   }
 }
@@ -127,14 +137,20 @@ void Batch::index_words() {
   const std::uint32_t flag_bits = shape.has_byte_flags() ? 8 : 1;
   filled = Buffer<std::uint32_t>(slots * flag_bits / 32);
   starts = Buffer<std::uint32_t>((slots >> shape.tag_bits) + 2);
-  for_each_word([&](std::uint32_t slot, std::uint32_t) {
+  const auto fetch_flag = [&](std::uint32_t later, std::uint32_t) {
+    stages::prefetch(&filled[later * flag_bits / 32]);
+  };
+  for_each_word(fetch_flag, [&](std::uint32_t slot, std::uint32_t) {
     filled[slot * flag_bits / 32] |= 1U << slot * flag_bits % 32;
     ++starts[(slot >> shape.tag_bits) + 2];
   });
   largest_bucket = std::ranges::max(starts);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   places = Buffer<std::uint32_t>(starts[starts.size() - 1] + 2);
-  for_each_word([&](std::uint32_t slot, std::uint32_t place) {
+  const auto fetch_place = [&](std::uint32_t, std::uint32_t sooner) {
+    stages::prefetch(&places[starts[(sooner >> shape.tag_bits) + 1]]);
+  };
+  for_each_word(fetch_place, [&](std::uint32_t slot, std::uint32_t place) {
     places[starts[(slot >> shape.tag_bits) + 1]++] = place | shape.tag(slot) << Place::tag_shift;
   });
 }

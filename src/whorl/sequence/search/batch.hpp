@@ -12,7 +12,7 @@ enum class Seedability : std::uint8_t { too_short, masked, seedable };
 /// Some whole queries, or a piece of a long one, with an index of their words on both strands.
 struct Batch {
   /// `letters` are of the plus strand.
-  Batch(const Rules& rules, const Strands& strands, Range letters);
+  Batch(const Rules& rules, const Strands& strands, Range letters, const Memory& memory);
 
   /// With this batch's own arrays.
   [[nodiscard]] Tables tables(const std::uint64_t* subject) const;
@@ -42,10 +42,14 @@ struct Batch {
   std::array<FourScores, 512> fours;
 
  private:
+  std::shared_ptr<void>
+      reserved_;  // An index on disk would be of no use, so other buffers give way.
+
   void find_seedable(const Rules& rules, const Strands& strands);
   void index_words();
-  template <class Visit>
-  void for_each_word(const Visit& visit) const;
+  /// Calls prepare(a later slot, a sooner one), and then visit(slot, place).
+  template <class Prepare, class Visit>
+  void for_each_word(const Prepare& prepare, const Visit& visit) const;
 };
 
 /// The letters of each batch. A query is cut in the same places whatever the others are.

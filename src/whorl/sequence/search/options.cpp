@@ -9,13 +9,12 @@
 namespace whorl::search {
 namespace {
 struct Defaults {
-  double evalue;
   bool dust;
   int word_size;
   Costs costs;
 };
 constexpr std::array<Defaults, 3> by_task{
-    {{10, true, 28, {1, 2, 0, 0}}, {10, true, 11, {2, 3, 5, 2}}, {1000, false, 7, {1, 3, 5, 2}}}};
+    {{true, 28, {1, 2, 0, 0}}, {true, 11, {2, 3, 5, 2}}, {false, 7, {1, 3, 5, 2}}}};
 
 template <class T>
 T within(T value, T least, T most, std::string_view what) {
@@ -34,8 +33,7 @@ Strand strand_named(std::string_view text) {
 
 Options settled(Options options) {
   const Defaults& task = by_task.at(static_cast<std::size_t>(options.task));
-  const double evalue = options.evalue.value_or(task.evalue);
-  if (!std::isfinite(evalue) || evalue <= 0)
+  if (!std::isfinite(options.evalue) || options.evalue <= 0)
     throw UsageError("the E-value must be a number above 0");
   const Costs costs{
       within(options.reward.value_or(task.costs.match), 1, 30, "reward"),
@@ -48,7 +46,6 @@ Options settled(Options options) {
   within(options.min_coverage, 0.0, 100.0, "least coverage");
   if (options.max_subjects == 0 || options.max_hits_per_subject == 0)
     throw UsageError("a limit on subjects or hits must be at least 1");
-  options.evalue = evalue;
   options.dust = options.dust.value_or(task.dust);
   options.word_size = within(options.word_size.value_or(task.word_size), 4, 1000, "word size");
   options.reward = costs.match;

@@ -57,7 +57,7 @@ bool Ranking::is_wanted(const Hit& hit, std::size_t query_letters) const {
   // BLAST+ compares the coverage as it prints it.
   const double coverage =
       100.0 * static_cast<double>(hit.in_query.size()) / static_cast<double>(query_letters);
-  return hit.evalue <= rules_.evalue &&
+  return hit.evalue <= rules_.options.evalue &&
          100.0 * hit.identities >= rules_.options.min_identity * hit.columns &&
          coverage + (coverage < 99 ? 0.5 : 0) >= rules_.options.min_coverage;
 }

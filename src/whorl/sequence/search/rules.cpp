@@ -7,8 +7,7 @@
 namespace whorl::search {
 Rules::Rules(const Options& given)
     : options(settled(given)),
-      evalue(options.evalue.value_or(0)),
-      sought_evalue(std::max(evalue, settled({.task = given.task}).evalue.value_or(0))),
+      sought_evalue(std::max(options.evalue, Options().evalue)),
       dust(options.dust == true),
       word_size(static_cast<std::size_t>(options.word_size.value_or(0))),
       costs{options.reward.value_or(0), -options.penalty.value_or(0), options.gap_open.value_or(0),

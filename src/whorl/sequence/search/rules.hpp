@@ -18,7 +18,6 @@ struct Rules {
   }
 
   Options options;
-  double evalue;
   /// Hits are sought down to this, so that a stricter E-value only leaves some out.
   double sought_evalue;
   bool dust;

@@ -18,7 +18,7 @@ enum class Strand : std::uint8_t { both, plus, minus };
 /// What is left empty is as the task has it.
 struct Options {
   Task task = Task::megablast;
-  std::optional<double> evalue;
+  double evalue = 10;
   std::optional<bool> dust;
   std::optional<int> word_size;
   std::optional<int> reward;

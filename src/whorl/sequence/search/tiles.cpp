@@ -41,6 +41,7 @@ struct Tiles::Worker {
         }) {}
 
   std::shared_ptr<const Batch> batch;
+  std::shared_ptr<const Batch> ahead;
   Scanner on_cpu;
   List<UngappedHit> hits;
   GappedSearch gapped;
@@ -63,14 +64,30 @@ Tiles::Tiles(const Context& context, const Rules& rules, const Strands& strands,
 
 Tiles::~Tiles() = default;
 
-std::shared_ptr<const Batch> Tiles::batch_at(std::size_t index) {
-  Shared& shared = shared_[index];
-  const std::scoped_lock lock(shared.building);
-  std::shared_ptr<const Batch> batch = shared.batch.lock();
-  // Not make_shared, which would keep its bytes for as long as the weak pointer lives.
-  if (!batch)
-    shared.batch = batch = std::make_unique<const Batch>(rules_, strands_, batches_[index]);
-  return batch;
+void Tiles::take_batch(Worker& worker, std::size_t index) {
+  const auto built = [&](std::size_t at) {
+    std::shared_ptr<const Batch> batch = shared_[at].batch.lock();
+    // Not make_shared, which would keep its bytes for as long as the weak pointer lives.
+    if (!batch)
+      shared_[at].batch = batch =
+          std::make_unique<const Batch>(rules_, strands_, batches_[at], context_.memory());
+    return batch;
+  };
+  if (worker.batch && worker.batch->parts[0] == batches_[index]) return;
+  worker.on_cpu.clear();
+  worker.batch.reset();
+  std::unique_lock lock(shared_[index].building, std::try_to_lock);
+  if (!lock) {
+    // Another thread is building it, so meanwhile this one builds one that is yet to come.
+    for (std::size_t at = index + 1; at < std::min(index + 8, batches_.size()) && !worker.ahead;
+         ++at) {
+      const std::unique_lock other(shared_[at].building, std::try_to_lock);
+      if (other && shared_[at].batch.expired()) worker.ahead = built(at);
+    }
+    lock.lock();
+  }
+  worker.batch = built(index);
+  if (worker.ahead && worker.ahead->parts[0].begin <= batches_[index].begin) worker.ahead.reset();
 }
 
 void Tiles::pause() const {
@@ -88,8 +105,7 @@ std::vector<Seed> Tiles::scan(Worker& worker, std::size_t first, std::size_t blo
   }
   Scanner& scanner = gpu != nullptr ? on_gpu_ : worker.on_cpu;
   if (scanner.batch != worker.batch) {
-    scanner.seeder.reset();
-    scanner.batch.reset();
+    scanner.clear();
     const pipeline::Topology topology = rules_.options.topology;
     scanner.seeder = gpu != nullptr ? make_gpu_seeder(*gpu, *worker.batch, topology)
                                     : make_seeder(*worker.batch, topology);
@@ -133,7 +149,7 @@ void Tiles::find_ungapped(Worker& worker, Range chunk, Funnel& funnel) {
 Harvest Tiles::search(std::size_t task, std::size_t thread) {
   if (!workers_[thread]) workers_[thread] = std::make_unique<Worker>(*this);
   Worker& worker = *workers_[thread];
-  worker.batch = batch_at(task / tasks_per_batch_);
+  take_batch(worker, task / tasks_per_batch_);
   const Batch& batch = *worker.batch;
   Harvest harvest;
   if (task % tasks_per_batch_ == 0) harvest.seedability = batch.seedability;

@@ -45,10 +45,15 @@ class Tiles {
   struct Scanner {
     std::shared_ptr<const Batch> batch;
     std::unique_ptr<Seeder> seeder;
+
+    void clear() {
+      seeder.reset();
+      batch.reset();
+    }
   };
   struct Worker;
 
-  [[nodiscard]] std::shared_ptr<const Batch> batch_at(std::size_t index);
+  void take_batch(Worker& worker, std::size_t index);
   void pause() const;
   [[nodiscard]] std::vector<Seed> scan(Worker& worker, std::size_t first, std::size_t blocks,
                                        Funnel& funnel);
