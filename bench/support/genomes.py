@@ -59,7 +59,7 @@ def prepare(folder: Path) -> Path:
     write(folder / "db.fa", database)
     coli, aureus = bacterium("E.Coli", "MG1655-K12")[0][1], bacterium("S.Aureus", "N315")[0][1]
     entries = GENBANK.read_text().split("\nORIGIN")[1:]
-    region = max((re.sub("[^a-z]", "", entry.split("\n//")[0]) for entry in entries), key=len)
+    region = max((re.sub("[^A-Za-z]", "", entry.split("\n//")[0]) for entry in entries), key=len)
     for name, records in {
         "coli-2kb": [("coli", coli[1_000_000:1_002_000])],
         "coli-100kb": [("coli", coli[4_150_000:4_250_000])],
