@@ -125,12 +125,10 @@ def main() -> int:
         database = prepare(folder)
         blast = timed(["makeblastdb", "-in", database, "-dbtype", "nucl"], folder / "log")
         own = timed([WHORL, "search", folder / "coli-2kb.fa", database], folder / "log")
-        print(
-            f"makeblastdb takes {blast:.2f} s, and a first search that packs the database {own:.2f} s.\n"
-        )
+        print(f"makeblastdb takes {blast:.2f} s, and a first search, which packs, {own:.2f} s.\n")
         print_row(
-            "task", f"{'query':15}", "BLAST+ s", "Whorl s", "ratio", "BLAST+ MB", "Whorl MB", "its rows",
-            "strong", "all", "the same", "rows", "misprints", "invented",
+            "task", f"{'query':15}", "BLAST+ s", "Whorl s", "ratio", "BLAST+ MB", "Whorl MB",
+            "its rows", "strong", "all", "the same", "rows", "misprints", "invented",
         )  # fmt: skip
         verdicts = [
             compare(folder / f"{query}.fa", database, task, options)

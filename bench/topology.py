@@ -44,9 +44,8 @@ def print_means(logs: NDArray[np.float64]) -> None:
             f"{ratio:.2f}×",
         )
     for query, row in zip(SEARCHES, means, strict=True):
-        print(
-            f"On {query}, {TOPOLOGIES[row.argmin()]} is fastest, and auto takes {np.exp(row[-1] - row.min()):.2f}× its time."
-        )
+        best, share = TOPOLOGIES[row.argmin()], np.exp(row[-1] - row.min())
+        print(f"On {query}, {best} is fastest, and auto takes {share:.2f}× its time.")
 
 
 def print_variance(logs: NDArray[np.float64]) -> None:

@@ -22,6 +22,7 @@ declare -A python_packages=(
   [data]="numpy>=2"
   [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=9 scipy>=1.13 xxhash>=3"
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
+  [genomes]="numpy>=2 scipy>=1.13"
   [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64' plspm"
 )
 

@@ -46,7 +46,7 @@ def search(
     """The hits of `whorl search`, with their numbers unrounded.
 
     `query` and `db` are each the path of a FASTA or .2bit file, or a mapping from names to
-    sequences, such as {"primer": "ACGT…"}. `columns` are BLAST's, as in "std qlen sstrand". The other
+    sequences, such as {"primer": "ACGT…"}. `columns` are BLAST's, as in "std qlen". The other
     parameters are the command's options, and None leaves one as the task has it. Under mpirun all
     ranks make the same call and get the same table, unless `distributed` is false.
     """

@@ -1,7 +1,7 @@
 """Real runs that are killed, signalled, or starved of disk."""
 
-import json
 import hashlib
+import json
 import os
 import random
 import resource

@@ -74,8 +74,8 @@ void Aligner::trace(Path& path) {
   settle(left_);
   settle(right_);
   path.clear();
-  for (auto block = left_.settled.rbegin(); block != left_.settled.rend(); ++block)
-    path.push_back(placed(*block, anchor_, true));
+  for (const Block& block : left_.settled) path.push_back(placed(block, anchor_, true));
+  std::ranges::reverse(path);
   for (const Block& block : right_.settled) path.push_back(placed(block, anchor_, false));
   tidy(path);
 }

@@ -102,8 +102,9 @@ void Batch::find_seedable(const Rules& rules, const Strands& strands) {
   }
   if (rules.options.strand != Strand::minus) seedable = plus;
   if (rules.options.strand == Strand::plus) return;
-  for (auto range = plus.rbegin(); range != plus.rend(); ++range)
-    seedable.push_back({strands.query.bases() - range->end, strands.query.bases() - range->begin});
+  std::ranges::reverse(plus);
+  for (const Range range : plus)
+    seedable.push_back({strands.query.bases() - range.end, strands.query.bases() - range.begin});
 }
 
 template <class Prepare, class Visit>
