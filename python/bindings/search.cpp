@@ -12,10 +12,10 @@ namespace {
 using Source = std::pair<nb::bytes, bool>;
 
 sequence::Nucleotides read(Context& context, std::string_view bytes, bool is_text,
-                           const std::string& name, bool is_cached) {
-  if (is_text) return io::parse_nucleotides(context, bytes, name);
-  return (is_cached ? io::read_nucleotides_cached : io::read_nucleotides)(context,
-                                                                          std::string(bytes));
+                           const std::string& name, io::IfEmpty if_empty, bool is_cached) {
+  if (is_text) return io::parse_nucleotides(context, bytes, name, if_empty);
+  if (is_cached) return io::read_nucleotides_cached(context, std::string(bytes));
+  return io::read_nucleotides(context, std::string(bytes), if_empty);
 }
 
 template <class Number>
@@ -25,11 +25,9 @@ nb::object to_python(std::span<const Number> cells) {
   return to_array(std::move(copy));
 }
 
-/// A title needn't be UTF-8.
 nb::object to_python(std::span<const std::string> cells) {
   nb::list texts;
-  for (const std::string& cell : cells)
-    texts.append(nb::steal(PyUnicode_DecodeUTF8(cell.data(), std::ssize(cell), "replace")));
+  for (const std::string& cell : cells) texts.append(cell);
   return texts;
 }
 
@@ -43,8 +41,9 @@ nb::dict run(Session& session, const Source& queries, const Source& database, bo
     return std::string_view(source.first.c_str(), source.first.size());
   };
   session.run([&, across = view(queries), down = view(database)](Context& context) {
-    const io::Searched searched{read(context, across, queries.second, "the queries", false),
-                                read(context, down, database.second, "the database", is_cached)};
+    const io::Searched searched{
+        read(context, across, queries.second, "the queries", io::IfEmpty::warn, false),
+        read(context, down, database.second, "the database", io::IfEmpty::fail, is_cached)};
     search::run(context, searched.queries, searched.database, options,
                 [&](const search::QueryHits& found) {
                   io::for_each_row(searched, found, [&](const io::HitRow& row) { table.add(row); });

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "whorl/core/words.hpp"
@@ -35,6 +36,10 @@ const std::map<std::string, std::string>& own_spellings() {
   return spellings;
 }
 
+bool is_true(const std::string& value) {
+  return std::set<std::string>{"true", "t", "yes", "y", "1"}.contains(ascii_lower(value));
+}
+
 bool looks_like_a_blast_flag(const std::string& word) {
   return word.size() > 2 && word[0] == '-' &&
          word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", 1) == std::string::npos;
@@ -61,7 +66,7 @@ std::vector<std::string> respell_blast_flags(std::span<const std::string> words)
     if (!is_joined && (at + 1 == words.size() || own_spellings().contains(words[at + 1])))
       throw UsageError(flag + " needs a value");
     std::string value = is_joined ? words[at].substr(flag.size() + 1) : words[++at];
-    if (flag == "-soft_masking" && ascii_lower(value) != "true")
+    if (flag == "-soft_masking" && !is_true(value))
       throw UsageError("-soft_masking can only be true: DUST masks seeds, and never an extension");
     if (flag == "-dust" && value == "20 64 1") value = "yes";
     if (flag == "-subject") own.emplace_back("--no-cache");

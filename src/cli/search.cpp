@@ -67,7 +67,7 @@ void run_search(Cluster& cluster, const Arguments& arguments) {
   run.protect(arguments.query);
   run.protect(arguments.database);
   const io::SearchJob job{
-      {io::read_nucleotides(context, arguments.query),
+      {io::read_nucleotides(context, arguments.query, io::IfEmpty::warn),
        arguments.has_no_cache ? io::read_nucleotides(context, arguments.database)
                               : io::read_nucleotides_cached(context, arguments.database)},
       options,

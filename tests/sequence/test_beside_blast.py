@@ -1,10 +1,11 @@
 """BLAST+ is the oracle."""
 
+import random
 import re
 
 import pytest
 from blast_agreement import Agreement
-from dna import beside_blast, cells, make_family
+from dna import bases, beside_blast, cells, make_family, write_fasta
 
 
 @pytest.mark.parametrize(
@@ -74,4 +75,44 @@ def test_the_text_is_blasts(task, layout):
         for text in beside_blast("-task", task, "-outfmt", layout, "-evalue", 1e-4)
     )
     assert blast.count("chr") > 12
+    assert own == blast
+
+
+def test_megablast_keeps_a_short_flank_beside_a_long_gap():
+    choices = random.Random(3)
+    queries, subjects = {}, {}
+    for case in range(200):
+        flanks = [bases(choices, 150), bases(choices, choices.randrange(40, 60))]
+        choices.shuffle(flanks)
+        pair = ["".join(flanks), bases(choices, choices.randrange(12, 30)).join(flanks)]
+        choices.shuffle(pair)
+        queries[f"q{case}"], subjects[f"s{case}"] = pair
+    write_fasta("query.fa", queries)
+    write_fasta("db.fa", subjects)
+    own, blast = beside_blast("-outfmt", 6)
+    assert blast.count("\n") > 230
+    assert Agreement.of(own, blast).strong_found == 1
+
+
+def test_a_degenerate_primer_is_found_on_both_strands():
+    choices = random.Random(4)
+    site = "GTGCCAGCAGCCGCGGTAA"
+    write_fasta("query.fa", {"f": "GTGYCAGCMGCCGCGGTAA", "r": "TTACCGCGGCKGCTGRCAC"})
+    write_fasta("db.fa", {"s": bases(choices, 900_000) + site + bases(choices, 900_000)})
+    own, blast = (
+        [row[:10] for row in cells(text) if row[3] == "19"]
+        for text in beside_blast("-task", "blastn-short", "-outfmt", 6)
+    )
+    assert [row[8] for row in blast] == ["900001", "900019"]
+    assert own == blast
+
+
+def test_positions_and_e_values_of_format_0_line_up_as_in_blast():
+    choices = random.Random(5)
+    gene = bases(choices, 1000)
+    write_fasta("query.fa", {"q": gene})
+    write_fasta("db.fa", {"whole": gene, "third": gene[:300], "bit": gene[:100]})
+    own, blast = (
+        text[text.index("Query=") : text.index("Lambda")] for text in beside_blast("-outfmt", 0)
+    )
     assert own == blast

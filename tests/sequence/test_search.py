@@ -29,7 +29,7 @@ def test_threads_ranks_and_the_cache_change_no_byte(expected):
         "-subject",
         "db.fa",
         "-soft_masking",
-        "true",
+        "T",
         "-dust",
         "20 64 1",
     ]
@@ -78,6 +78,33 @@ def test_a_title_stays_one_cell():
     assert search("--outfmt", "10 stitle send") == '"gi|1|x a b, ""c""",1\n'
 
 
+def test_a_title_in_another_encoding_leaves_a_table_readable():
+    gene = bases(random.Random(0), 90)
+    Path("query.fa").write_text(f">q\N{NO-BREAK SPACE}one\n{gene}\n")
+    Path("db.fa").write_text(f">s café\n{gene}\n", encoding="latin-1")
+    search("--outfmt", "6 qseqid stitle", "-o", "hits.parquet")
+    assert pyarrow.parquet.read_table("hits.parquet").to_pylist() == [
+        {"qseqid": "q", "stitle": "s caf?"}
+    ]
+
+
+def test_the_packed_copy_is_as_private_as_the_database():
+    make_family(copies=2)
+    Path("db.fa").chmod(0o600)
+    search()
+    assert Path("db.fa.whorl-packed").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_no_queries_give_no_hits_but_no_database_is_an_error(ranks):
+    make_family(copies=2)
+    Path("none.fa").touch()
+    done = whorl("search", "none.fa", "db.fa", "-q", "--report", "r.html", ranks=ranks)
+    assert done.stdout == ""
+    assert "none.fa: it has no sequence" in done.stderr
+    assert "none.fa: it has no sequence" in failure("search", "query.fa", "none.fa")
+
+
 def test_the_summary_follows_the_items_through_the_stages(expected):
     search("--task", "blastn", "--topology", "mixed", "--summary", "s.json", ranks=2)
     summary = read_json("s.json")
@@ -115,6 +142,7 @@ def test_queries_that_can_have_no_hits_are_named_once():
         ("-evalue 0", "above 0"),
         ("-outfmt 5", "format '5' is not supported"),
         ("-outfmt 7 -out hits.parquet", "is text"),
+        ("-out hits.xml", "can't be written as .xml"),
         ("-reward 3 -penalty -7", "use 1/-1"),
         ("-task blastn -gapopen 1", "5/2, 4/2, 2/2, or at least 6/4"),
         ("-perc_identity 101", "from 0 to 100"),
@@ -171,7 +199,8 @@ def test_a_stopped_run_resumes_to_the_same_bytes(number):
     assert "the word size" in failure(
         "search", "query.fa", "db.fa", "-q", *saving, "--word-size", 12
     )
-    search(*saving, ranks=2)
+    options += ["--evalue", 1e-50]
+    search(*saving, "--evalue", 1e-50, ranks=2)
     assert read_json("s.json")["resumed_from"] > 0
     assert Path("hits").read_text() == search(*options)
 

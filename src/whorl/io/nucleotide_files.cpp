@@ -16,9 +16,11 @@ using sequence::Nucleotides;
 struct Stopped : std::exception {};
 
 Nucleotides finish(Context& context, sequence::NucleotidePacker packer, const SequenceFlaws& flaws,
-                   const std::string& name) {
+                   const std::string& name, IfEmpty if_empty) {
   Nucleotides nucleotides = std::move(packer).finish();
-  if (nucleotides.records() == 0) throw InputError("it has no sequence");
+  if (nucleotides.records() == 0 && if_empty == IfEmpty::fail)
+    throw InputError("it has no sequence");
+  if (nucleotides.records() == 0) context.observer().warning(name + ": it has no sequence");
   const auto warn = [&](std::size_t count, std::string_view noun) {
     if (count > 0)
       context.observer().warning(fmt::format("{}: left out {}", name, counted(count, noun)));
@@ -28,7 +30,7 @@ Nucleotides finish(Context& context, sequence::NucleotidePacker packer, const Se
   return nucleotides;
 }
 
-Nucleotides parse(Context& context, const std::string& path) {
+Nucleotides parse(Context& context, const std::string& path, IfEmpty if_empty) {
   std::error_code unknown;
   const auto exists = [&](const char* ending) {
     return std::filesystem::exists(path + ending, unknown);
@@ -57,15 +59,16 @@ Nucleotides parse(Context& context, const std::string& path) {
     parse_fasta(decoded_text(file, ""), packer, flaws, pause);
   }
   pause(file.size());  // A stop makes a pipe seem to end.
-  return finish(context, std::move(packer), flaws, name_of(path));
+  return finish(context, std::move(packer), flaws, name_of(path), if_empty);
 }
 
 /// Collective. Only the root gets them.
-std::optional<Nucleotides> parse_on_root(Context& context, const std::string& path) {
+std::optional<Nucleotides> parse_on_root(Context& context, const std::string& path,
+                                         IfEmpty if_empty) {
   std::optional<Nucleotides> nucleotides;
   context.cluster().together([&] {
     try {
-      if (context.cluster().is_root()) nucleotides = parse(context, path);
+      if (context.cluster().is_root()) nucleotides = parse(context, path, if_empty);
     } catch (const Stopped&) {
       return;
     } catch (const InputError& error) {
@@ -105,12 +108,12 @@ std::optional<Nucleotides> try_to_open(const std::string& path, const FileStamp&
 }
 }  // namespace
 
-Nucleotides read_nucleotides(Context& context, const std::string& path) {
-  return share(context, parse_on_root(context, path));
+Nucleotides read_nucleotides(Context& context, const std::string& path, IfEmpty if_empty) {
+  return share(context, parse_on_root(context, path, if_empty));
 }
 
-Nucleotides parse_nucleotides(Context& context, std::string_view fasta,
-                              const std::string& name) try {
+Nucleotides parse_nucleotides(Context& context, std::string_view fasta, const std::string& name,
+                              IfEmpty if_empty) try {
   sequence::NucleotidePacker packer(context.memory());
   SequenceFlaws flaws;
   const auto next = [&](std::span<char> room) {
@@ -119,7 +122,7 @@ Nucleotides parse_nucleotides(Context& context, std::string_view fasta,
     return count;
   };
   parse_fasta(next, packer, flaws, [&](std::size_t) { context.memory().relax(); });
-  return finish(context, std::move(packer), flaws, name);
+  return finish(context, std::move(packer), flaws, name, if_empty);
 } catch (const InputError& error) {
   throw InputError(name + ": " + error.what());
 }
@@ -140,9 +143,9 @@ Nucleotides read_nucleotides_cached(Context& context, const std::string& path) {
   if (const auto cached = try_to_open(cache, source, context.memory()); all_have(cached) && cached)
     return *cached;
 
-  const auto on_root = parse_on_root(context, path);
+  const auto on_root = parse_on_root(context, path, IfEmpty::fail);
   try {
-    if (on_root) write_packed(cache, *on_root, source);
+    if (on_root) write_packed(cache, *on_root, source, status.st_mode & DEFFILEMODE);
   } catch (const Error& error) {
     context.observer().note(
         fmt::format("the next run will have to read {} again: {}", path, error.what()));

@@ -60,7 +60,8 @@ std::string_view Nucleotides::title(std::size_t record) const {
 }
 
 std::string_view Nucleotides::id(std::size_t record) const {
-  return title(record).substr(0, title(record).find_first_of(" \t"));
+  const std::string_view word = title(record).substr(0, title(record).find_first_of(" \t"));
+  return word.substr(0, word.find("\u00a0"));
 }
 
 std::span<const Ambiguity> Nucleotides::ambiguities_in(Range range) const {

@@ -47,7 +47,7 @@ class OutputFile::Destination {
     if (names_a_descriptor(target_.native()) || (exists && !S_ISREG(status.st_mode))) return;
 
     in_place_ = false;
-    if (exists) old_permissions_ = status.st_mode & ACCESSPERMS;
+    if (exists) permissions_ = status.st_mode & ACCESSPERMS;
     target_ = fs::absolute(target_);
     open();  // Only to prove that it can be done.
     discard();
@@ -86,6 +86,8 @@ class OutputFile::Destination {
     require(close(file_.release()) == 0);
   }
 
+  void set_permissions(mode_t permissions) { permissions_ = permissions; }
+
   void rename_into_place() {
     if (in_place_) return;
     require(rename(temporary_.c_str(), target_.c_str()) == 0);
@@ -113,7 +115,7 @@ class OutputFile::Destination {
     }
     require(file_.is_open());
     // Some file systems have no permissions, so a failure here is none.
-    if (old_permissions_) fchmod(file_.get(), *old_permissions_);
+    if (permissions_) fchmod(file_.get(), *permissions_);
   }
 
   // A file without a name vanishes even when the process is killed. NFS, for one, has none.
@@ -150,7 +152,7 @@ class OutputFile::Destination {
   fs::path target_;
   bool in_place_ = true;
   bool reader_left_ = false;
-  std::optional<mode_t> old_permissions_;
+  std::optional<mode_t> permissions_;
   Descriptor file_;
   fs::path temporary_;
 };
@@ -168,6 +170,10 @@ OutputFile::~OutputFile() = default;
 // A launcher's relay looks like a terminal wherever it leads.
 bool OutputFile::is_terminal() const {
   return (path_.empty() || path_ == "-") && !Cluster::has_launcher() && isatty(STDOUT_FILENO) == 1;
+}
+
+void OutputFile::set_permissions(unsigned permissions) {
+  if (destination_) destination_->set_permissions(permissions);
 }
 
 void OutputFile::write(std::string_view bytes) {

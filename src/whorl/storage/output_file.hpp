@@ -25,6 +25,8 @@ class OutputFile {
   /// Whether this is standard output, and a person is looking at it. The same on every rank.
   [[nodiscard]] bool is_terminal() const;
 
+  /// As for chmod, and before any write. Otherwise they are the older file's, or the usual ones.
+  void set_permissions(unsigned permissions);
   /// Appends `bytes` on the root rank, and does nothing on the others. Not collective, so call it
   /// inside Cluster::together.
   void write(std::string_view bytes);

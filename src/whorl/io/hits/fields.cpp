@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "whorl/core/words.hpp"
+#include "whorl/io/text/decoding.hpp"
 #include "whorl/sequence/search/statistics.hpp"
 
 namespace whorl::io {
@@ -188,6 +189,15 @@ HitTable::HitTable(std::vector<HitField> fields)
   }
 }
 
+namespace {
+/// A title may be in any encoding, and a typed table holds only UTF-8.
+std::string as_utf8(std::string text) {
+  if (!is_utf8(text))
+    std::ranges::replace_if(text, [](char byte) { return (byte & 0x80) != 0; }, '?');
+  return text;
+}
+}  // namespace
+
 void HitTable::add(const HitRow& row) {
   ++rows_;
   for (std::size_t index = 0; index < fields_.size(); ++index) {
@@ -196,7 +206,8 @@ void HitTable::add(const HitRow& row) {
       std::get<0>(cells_[index]).push_back((*number)(row));
     if (const auto* real = std::get_if<1>(&get))
       std::get<1>(cells_[index]).push_back(real->value(row));
-    if (const auto* text = std::get_if<2>(&get)) std::get<2>(cells_[index]).push_back((*text)(row));
+    if (const auto* text = std::get_if<2>(&get))
+      std::get<2>(cells_[index]).push_back(as_utf8((*text)(row)));
   }
 }
 

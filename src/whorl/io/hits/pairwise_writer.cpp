@@ -81,15 +81,22 @@ class PairwiseWriter final : public HitTextWriter {
 
   void add_list(std::span<const search::Hit> hits) {
     const std::size_t width = std::max<std::size_t>(6, search::bits_text(hits.front().bits).size());
+    const auto is_listed = [&](const search::Hit& hit) {
+      return &hit == hits.data() || (&hit - 1)->subject != hit.subject;
+    };
+    std::size_t evalue_width = 5;
+    for (const search::Hit& hit : hits)
+      if (is_listed(hit)) evalue_width = std::max(evalue_width, short_evalue(hit.evalue).size());
     add("{:70}{:{}}    E\n{:69}{:{}}  Value\n\n", "", "Score", width,
         "Sequences producing significant alignments:", "(Bits)", width);
-    for (std::size_t last = SIZE_MAX; const search::Hit& hit : hits) {
-      if (std::exchange(last, hit.subject) == hit.subject) continue;
+    for (const search::Hit& hit : hits) {
+      if (!is_listed(hit)) continue;
       const std::string_view title = database().title(hit.subject);
-      add("{:{}}  {:{}}  {:5}\n",
+      add("{:{}}  {:{}}  {:{}}\n",
           characters_in(title) > title_letters ? fmt::format("{:.{}}...", title, title_letters - 3)
                                                : title,
-          title_letters, search::bits_text(hit.bits), width, short_evalue(hit.evalue));
+          title_letters, search::bits_text(hit.bits), width, short_evalue(hit.evalue),
+          evalue_width);
     }
     add("\n\n");
   }
@@ -104,7 +111,7 @@ class PairwiseWriter final : public HitTextWriter {
     add(" Strand=Plus/{}\n\n", hit.is_minus ? "Minus" : "Plus");
     const auto [query, subject] = row.aligned();
     const std::size_t digits =
-        fmt::formatted_size("{}", std::max(hit.in_query.end, hit.in_subject.end));
+        fmt::formatted_size("{}", std::max(hit.in_query.end, hit.in_subject.end) - 1);
     // Both are the position before the line.
     auto across = static_cast<std::int64_t>(hit.in_query.begin);
     auto down =

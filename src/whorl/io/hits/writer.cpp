@@ -1,5 +1,7 @@
 #include "whorl/io/hits/writer.hpp"
 
+#include <filesystem>
+
 #include "whorl/io/hits/text_writer.hpp"
 
 namespace whorl::io {
@@ -79,6 +81,11 @@ HitFormat::HitFormat(std::string_view outfmt, const std::string& path) {
   outfmt = trimmed(outfmt);
   const std::string_view number = outfmt.substr(0, outfmt.find_first_of(" \t\n"));
   const FileFormat named = format_of_name(path).value_or(FileFormat{});
+  const std::string ending = ascii_lower(std::filesystem::path(path).extension().string());
+  if (number.empty() && (ending == ".xml" || ending == ".json" || ending == ".sam")) {
+    throw UsageError(fmt::format(
+        "hits can't be written as {}; name another kind of file, or give --outfmt", ending));
+  }
   if (number == "0") {
     layout = Layout::pairwise;
   } else if (number == "7") {

@@ -21,9 +21,10 @@ std::span<const T> items_of(const Container& container, const std::string& name)
 
 // Names of eight letters keep the numbers aligned.
 void write_packed(const std::string& path, const sequence::Nucleotides& nucleotides,
-                  const FileStamp& source) {
+                  const FileStamp& source, unsigned permissions) {
   Cluster alone;
   OutputFile file(alone, path);
+  file.set_permissions(permissions);
   ContainerWriter container(alone, file);
   const sequence::Nucleotides::Parts& parts = nucleotides.parts();
   container.add("dna/head", to_bytes(Header{.source = source}));

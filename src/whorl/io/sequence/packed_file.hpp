@@ -14,7 +14,7 @@ struct FileStamp {
 
 /// Not collective. The file appears whole or not at all.
 void write_packed(const std::string& path, const sequence::Nucleotides& nucleotides,
-                  const FileStamp& source);
+                  const FileStamp& source, unsigned permissions);
 
 /// Throws InputError unless it is sound, and of that `source`.
 [[nodiscard]] sequence::Nucleotides open_packed(Container container, const FileStamp& source);

@@ -50,7 +50,8 @@ Batch::Batch(const Rules& rules, const Strands& strands, Range letters, const Me
       first_query(strands.query.record_at(letters.begin)),
       minus_start(round_up(letters.size(), 32) + std::size_t{2} * margin),
       query(2 * minus_start / 32),
-      fours(score_fours(rules.costs)) {
+      fours(score_fours(rules.costs)),
+      blurred(2 * minus_start / blur_bases) {
   std::size_t last_size = 0;
   for (std::size_t record = first_query; strands.query.range_of(record).begin < letters.end;
        ++record) {
@@ -61,6 +62,7 @@ Batch::Batch(const Rules& rules, const Strands& strands, Range letters, const Me
             : rules.space(size, strands.subject).least_score(rules.sought_evalue));
   }
   find_seedable(rules, strands);
+  mark_blurred(strands.query);
   copy_with_margin(strands.query, parts[0].begin, std::span(query).first(query.size() / 2));
   copy_with_margin(strands.query, parts[1].begin, std::span(query).last(query.size() / 2));
   numbers = {choose_shape(rules.word_size, 2 * letters.size()), rules.costs.match,
@@ -105,6 +107,21 @@ void Batch::find_seedable(const Rules& rules, const Strands& strands) {
   std::ranges::reverse(plus);
   for (const Range range : plus)
     seedable.push_back({strands.query.bases() - range.end, strands.query.bases() - range.begin});
+}
+
+void Batch::mark_blurred(const sequence::Nucleotides& letters) {
+  constexpr std::size_t reach = margin - blur_bases;
+  for (std::size_t start = 0; const Range part : parts) {
+    const Range seen{std::max(part.begin, reach) - reach, part.end + reach};
+    for (const sequence::Ambiguity& run : letters.ambiguities_in(seen)) {
+      const auto local = [&](std::size_t at) {
+        return std::clamp(at, seen.begin, seen.end - 1) + start + margin - part.begin;
+      };
+      std::fill(&blurred[local(run.begin) / blur_bases - 1],
+                &blurred[local(run.begin + run.length) / blur_bases + 1] + 1, 1);
+    }
+    start = minus_start;
+  }
 }
 
 template <class Prepare, class Visit>
@@ -157,8 +174,8 @@ void Batch::index_words() {
 }
 
 Tables Batch::tables(const std::uint64_t* subject) const {
-  return {numbers.shape, numbers.match, numbers.drop,  numbers.trigger, query.data(),
-          subject,       filled.data(), starts.data(), places.data(),   fours.data()};
+  return {numbers.shape, numbers.match, numbers.drop,  numbers.trigger, query.data(),  subject,
+          filled.data(), starts.data(), places.data(), fours.data(),    blurred.data()};
 }
 
 const Range* Batch::seedable_from(std::size_t position) const {

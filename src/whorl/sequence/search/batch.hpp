@@ -40,12 +40,14 @@ struct Batch {
   Buffer<std::uint32_t> starts;
   Buffer<std::uint32_t> places;
   std::array<FourScores, 512> fours;
+  Buffer<std::uint8_t> blurred;
 
  private:
   std::shared_ptr<void>
       reserved_;  // An index on disk would be of no use, so other buffers give way.
 
   void find_seedable(const Rules& rules, const Strands& strands);
+  void mark_blurred(const sequence::Nucleotides& letters);
   void index_words();
   /// Calls prepare(a later slot, a sooner one), and then visit(slot, place).
   template <class Prepare, class Visit>

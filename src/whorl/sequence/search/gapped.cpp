@@ -82,6 +82,13 @@ Alignment GappedSearch::store(int least) {
   return {box_of(path_), counts, {blocks_.size() - path_.size(), blocks_.size()}};
 }
 
+void GappedSearch::keep(int least) {
+  const Alignment alignment = store(least);
+  if (alignment.counts.score == 0) return;
+  alignments_.push_back(alignment);
+  cover_.add(path_, alignment.counts.score);
+}
+
 void GappedSearch::finish(const Batch& batch) {
   cover_.reset(sketches_.size());
   alignments_.shorten(0);
@@ -92,14 +99,23 @@ void GappedSearch::finish(const Batch& batch) {
     pause_();
     aligner_.extend(anchor, strands_.records_at(sketch.box.begin), rules_.final_drop);
     aligner_.trace(path_);
-    if (rules_.costs.has_linear_gaps()) {
-      gather_gaps(strands_, path_);
-      keep_best_part(rules_, strands_, path_);
+    const int least = batch.least_score(strands_, sketch.box.begin.query);
+    if (!rules_.costs.has_linear_gaps()) {
+      keep(least);
+      continue;
     }
-    const Alignment alignment = store(batch.least_score(strands_, sketch.box.begin.query));
-    if (alignment.counts.score == 0) continue;
-    alignments_.push_back(alignment);
-    cover_.add(path_, alignment.counts.score);
+    gather_gaps(strands_, path_);
+    rest_ = path_;
+    keep_best_part(rules_, strands_, path_);
+    keep(least);
+    // A greedy extension may cross a long gap to something better, and leave its own seed behind.
+    if (path_.empty() || box_of(path_).holds({anchor, anchor})) continue;
+    const Box best = box_of(path_);
+    if (anchor < best.begin) cut_after(rest_, best.begin);
+    if (anchor >= best.begin) cut_before(rest_, best.end);
+    path_.swap(rest_);
+    keep_best_part(rules_, strands_, path_);
+    keep(least);
   }
   // One that shares an end with a better one keeps what reaches beyond that.
   for (const auto corner : {&Box::begin, &Box::end}) {

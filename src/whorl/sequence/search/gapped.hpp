@@ -26,6 +26,8 @@ class GappedSearch {
   [[nodiscard]] Point second_anchor(Point first) const;
   /// Stores the path, unless its score is below `least`. Then the result's is 0.
   Alignment store(int least);
+  /// Stores it as one more alignment.
+  void keep(int least);
 
   const Rules& rules_;
   const Strands& strands_;
@@ -33,6 +35,7 @@ class GappedSearch {
   Aligner aligner_;
   Cover cover_;
   Path path_;
+  Path rest_;
   List<Alignment> sketches_;  // Each has its anchor in place of blocks.
   List<Point> anchors_;
   List<Alignment> alignments_;

@@ -49,12 +49,13 @@ void identify(Context& context, const Rules& rules, const Nucleotides& queries,
                         static_cast<std::size_t>(rules.options.task))},
        {"the strand",
         std::array{"both", "plus", "minus"}.at(static_cast<std::size_t>(rules.options.strand))},
-       {"the E-value", fmt::format("{}", rules.options.evalue)},
+       {"the E-value", fmt::format("{}", rules.sought_evalue)},
        {"DUST", rules.dust ? "on" : "off"},
        {"the word size", std::to_string(rules.word_size)},
        {"the scores", fmt::format("{}/-{} with gaps of {}/{}", costs.match, costs.mismatch,
                                   costs.gap_open, costs.gap_extend)},
-       {"the aligned letters", rules.options.wants_blocks ? "wanted" : "not wanted"}},
+       {"the output",
+        rules.options.wants_blocks ? "with aligned letters" : "without aligned letters"}},
       true);
   context.checkpoint().charge(start);
 }

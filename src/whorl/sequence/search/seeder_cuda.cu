@@ -14,14 +14,16 @@ class GpuSeeder final : public Seeder {
         starts_(to_gpu(gpu, batch.starts)),
         places_(to_gpu(gpu, batch.places)),
         fours_(to_gpu(gpu, batch.fours)),
+        blurred_(to_gpu(gpu, batch.blurred)),
         pipeline_(gpu, seed_graph(on_gpu(batch.numbers)), topology) {}
 
   [[nodiscard]] const pipeline::Plan& plan() const override { return pipeline_.plan(); }
 
  private:
   [[nodiscard]] Tables on_gpu(const Tables& numbers) const {
-    return {numbers.shape,   numbers.match,  numbers.drop,   numbers.trigger, query_.data(),
-            subject_.data(), filled_.data(), starts_.data(), places_.data(),  fours_.data()};
+    return {numbers.shape,  numbers.match,   numbers.drop,   numbers.trigger,
+            query_.data(),  subject_.data(), filled_.data(), starts_.data(),
+            places_.data(), fours_.data(),   blurred_.data()};
   }
 
   std::vector<Seed> scan(std::span<const std::uint64_t> words, std::size_t blocks) override {
@@ -36,6 +38,7 @@ class GpuSeeder final : public Seeder {
   GpuBuffer<std::uint32_t> starts_;
   GpuBuffer<std::uint32_t> places_;
   GpuBuffer<FourScores> fours_;
+  GpuBuffer<std::uint8_t> blurred_;
   pipeline::GpuPipeline<SeedGraph> pipeline_;
 };
 }  // namespace

@@ -15,6 +15,7 @@ constexpr std::uint32_t margin = 192;
 constexpr std::uint32_t block_steps = 32;
 /// The bases that one load gives, wherever they begin in a byte.
 constexpr std::uint32_t window_bases = 28;
+constexpr std::uint32_t blur_bases = 64;
 
 /// Every `stride`-th word of the subject is looked up, so one lies in each run of `seed` matches.
 struct WordShape {
@@ -62,6 +63,8 @@ struct Tables {
   const std::uint32_t* starts = nullptr;  ///< Of each bucket's places.
   const std::uint32_t* places = nullptr;
   const FourScores* fours = nullptr;  ///< By their XOR: 256 read forward, then 256 backward.
+  /// For each blur_bases of the query, whether an ambiguous letter is within as many.
+  const std::uint8_t* blurred = nullptr;
 };
 
 struct Seed {
@@ -284,7 +287,9 @@ struct UngappedExtension {
     const bool may_go_on =
         right.best - right.sum <= tables.drop || left.best - left.sum <= tables.drop;
     const int score = (run.before + run.after) * tables.match + left.best + right.best;
-    seeds.keep_if(may_go_on || score >= tables.trigger, Seed{run.query, run.subject});
+    seeds.keep_if(
+        may_go_on || score >= tables.trigger || tables.blurred[run.query / blur_bases] != 0,
+        Seed{run.query, run.subject});
   }
 
   Tables tables;

@@ -7,17 +7,34 @@ struct Reach {
   int score = 0;
 };
 
-/// Goes from one mismatch to the next. `run_at(done)` counts the matches there.
-template <class RunAt>
-Reach extend(const Rules& rules, std::size_t room, const RunAt& run_at) {
+int pair_score(const Rules& rules, const Strands& strands, Point at) {
+  std::uint8_t across = 0;
+  std::uint8_t down = 0;
+  strands.query.unpack(at.query, {&across, 1});
+  strands.subject.unpack(at.subject, {&down, 1});
+  return std::has_single_bit(down) ? rules.score(across, down) : -rules.costs.mismatch;
+}
+
+/// Goes from one mismatch to the next, for `room` steps at most. The first `plain` have no
+/// ambiguous letter.
+template <bool is_forward>
+Reach extend(const Rules& rules, const Strands& strands, Point from, std::size_t plain,
+             std::size_t room) {
   Reach best;
   int score = 0;
-  for (std::size_t done = 0; done < room && best.score - score <= rules.ungapped_drop; ++done) {
-    const std::size_t run = run_at(done);
+  for (std::size_t done = 0; best.score - score <= rules.ungapped_drop; ++done) {
+    const Point at = is_forward ? from + done : from - done;
+    const std::size_t run = done < plain
+                                ? (is_forward ? strands.matches(at, plain - done)
+                                              : strands.matches_before(at, plain - done))
+                                : (is_forward ? strands.plain_matches(at, room - done)
+                                              : strands.plain_matches_before(at, room - done));
     done += run;
     score += static_cast<int>(run) * rules.costs.match;
     if (score > best.score) best = {done, score};
-    score -= rules.costs.mismatch;
+    if (done == room) break;
+    score += done < plain ? -rules.costs.mismatch
+                          : pair_score(rules, strands, is_forward ? from + done : from - done - 1);
   }
   return best;
 }
@@ -54,13 +71,12 @@ std::size_t UngappedHits::try_seed(Point at) {
     return room;
 
   const Range across = strands_.query.plain_stretch(at.query);
-  const std::size_t behind = room_between({across.begin, down.begin}, at);
-  const std::size_t ahead = room_between(at, {across.end, down.end});
-  const Reach left = extend(rules_, behind, [&](std::size_t done) {
-    return strands_.matches_before(at - done, behind - done);
-  });
-  const Reach right = extend(
-      rules_, ahead, [&](std::size_t done) { return strands_.matches(at + done, ahead - done); });
+  const Box records = strands_.records_at(at);
+  const Reach left =
+      extend<false>(rules_, strands_, at, room_between({across.begin, down.begin}, at),
+                    room_between(records.begin, at));
+  const Reach right = extend<true>(rules_, strands_, at, room_between(at, {across.end, down.end}),
+                                   room_between(at, records.end));
   const int score = left.score + right.score;
   if (score >= rules_.trigger || score >= batch_.least_score(strands_, at.query)) {
     const Point begin = at - left.length;
