@@ -22,10 +22,13 @@ foreach(folder core precision primitives cluster storage runtime pipeline)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
 install(FILES src/whorl/learn/pls/pls.hpp DESTINATION include/whorl/learn/pls)
-install(FILES src/whorl/sequence/nucleotides.hpp DESTINATION include/whorl/sequence)
+install(FILES src/whorl/sequence/nucleotides.hpp src/whorl/sequence/records.hpp
+              src/whorl/sequence/residues.hpp
+        DESTINATION include/whorl/sequence)
+install(FILES src/whorl/sequence/pairwise/pairwise.hpp DESTINATION include/whorl/sequence/pairwise)
 install(FILES src/whorl/sequence/search/search.hpp DESTINATION include/whorl/sequence/search)
 install(FILES src/whorl/io/kmeans_model.hpp src/whorl/io/model_file.hpp
-              src/whorl/io/nucleotide_files.hpp src/whorl/io/table_reader.hpp
+              src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp
               src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp
         DESTINATION include/whorl/io)
 

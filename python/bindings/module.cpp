@@ -26,6 +26,7 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_session(module);
   python::bind_tables(module);
   python::bind_kmeans(module);
+  python::bind_pairwise(module);
   python::bind_pls(module);
   python::bind_search(module);
 }

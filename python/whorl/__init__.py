@@ -5,6 +5,7 @@ import pyarrow.lib as _arrow  # noqa: F401
 
 from whorl._core import version as __version__
 from whorl._kmeans import KMeans, load
+from whorl._pairwise import pairwise, pairwise_distances
 from whorl._pls import PLSPM
 from whorl._search import search
 from whorl._session import World, world
@@ -17,6 +18,8 @@ __all__ = [
     "World",
     "__version__",
     "load",
+    "pairwise",
+    "pairwise_distances",
     "read_table",
     "search",
     "world",

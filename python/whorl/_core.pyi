@@ -7,6 +7,8 @@ _Rows = NDArray[np.floating[Any]]
 _Doubles = NDArray[np.float64]
 _Labels = NDArray[np.int32]
 _Table = tuple[_Rows, Features, list[str] | None]
+_Source = tuple[bytes, bool]
+_Columns = dict[str, list[str] | NDArray[np.int64] | _Doubles]
 
 version: str
 
@@ -136,18 +138,36 @@ class SearchOptions:
     penalty: int | None
     gap_open: int | None
     gap_extend: int | None
+    matrix: str
+    threshold: int | None
+    window_size: int | None
+    seg: bool
+    soft_masking: bool | None
     min_identity: float
     min_coverage: float
     max_subjects: int
     max_hits_per_subject: int
     def __init__(self, task: str, strand: str, topology: str, /) -> None: ...
+    def adjust(self, number: int, /) -> None: ...
 
 def search(
     session: Session,
-    queries: tuple[bytes, bool],
-    database: tuple[bytes, bool],
+    queries: _Source,
+    database: _Source,
     is_cached: bool,
     options: SearchOptions,
     columns: str,
     /,
-) -> dict[str, list[str] | NDArray[np.int64] | _Doubles]: ...
+) -> _Columns: ...
+
+class PairwiseOptions:
+    match: int | None
+    mismatch: int | None
+    gap_open: int | None
+    gap_extend: int | None
+    def __init__(self, mode: str, matrix: str, /) -> None: ...
+
+def pairwise(
+    session: Session, queries: _Source, targets: _Source | None, options: PairwiseOptions, cigar: bool, /
+) -> _Columns: ...
+def pairwise_distances(session: Session, sequences: _Source, options: PairwiseOptions, /) -> _Doubles: ...

@@ -1,17 +1,12 @@
-"""Nucleotide search."""
+"""Sequence search."""
 
-import hashlib
-import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pyarrow as pa
 
 from whorl import _core
-from whorl._session import FilePath, from_all_ranks, real_number, session, together, whole_number
-from whorl._tables import existing
-
-Sequences = FilePath | Mapping[str, object]
+from whorl._sequences import Sequences, set_given, sources_of, table_of
+from whorl._session import FilePath, real_number, session, whole_number
 
 
 def search(
@@ -32,6 +27,12 @@ def search(
     penalty: int | None = None,
     gap_open: int | None = None,
     gap_extend: int | None = None,
+    matrix: str | None = None,
+    comp_based_stats: int | None = None,
+    threshold: int | None = None,
+    window_size: int | None = None,
+    seg: bool | None = None,
+    soft_masking: bool | None = None,
     topology: str = "auto",
     cache: bool = True,
     n_threads: int | None = None,
@@ -52,19 +53,24 @@ def search(
     """
     options = _core.SearchOptions(task, strand, topology)
     options.evalue = real_number("evalue", evalue)
-    if dust not in (None, True, False):
-        raise ValueError(f"dust takes True, False or None, not {dust!r}")
-    if dust is not None:
-        options.dust = bool(dust)
-    for name, value, least, most in [
-        ("word_size", word_size, 4, 1000),
-        ("reward", reward, 1, 30),
-        ("penalty", penalty, -30, -1),
-        ("gap_open", gap_open, 0, 1000),
-        ("gap_extend", gap_extend, 0, 1000),
-    ]:
-        if value is not None:
-            setattr(options, name, whole_number(name, value, least, most))
+    for name, switch in [("dust", dust), ("seg", seg), ("soft_masking", soft_masking)]:
+        if switch not in (None, True, False):
+            raise ValueError(f"{name} takes True, False or None, not {switch!r}")
+        if switch is not None:
+            setattr(options, name, bool(switch))
+    set_given(
+        options,
+        word_size=(word_size, 2, 1000),
+        reward=(reward, 1, 30),
+        penalty=(penalty, -30, -1),
+        gap_open=(gap_open, 0, 1000),
+        gap_extend=(gap_extend, 0, 1000),
+        threshold=(threshold, 1, 100),
+        window_size=(window_size, 0, 1000),
+    )
+    options.matrix = "" if matrix is None else str(matrix)
+    if comp_based_stats is not None:
+        options.adjust(whole_number("comp_based_stats", comp_based_stats, 0, 3))
     options.min_identity = real_number("perc_identity", perc_identity)
     options.min_coverage = real_number("qcov_hsp_perc", qcov_hsp_perc)
     options.max_subjects = whole_number("max_target_seqs", max_target_seqs, 1, 2**53)
@@ -75,40 +81,5 @@ def search(
     with session(
         n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
     ) as opened:
-        with together(opened):
-            queries, database = _source(query), _source(db)
-        digests = [hashlib.blake2b(source).hexdigest() for source, _ in (queries, database)]
-        if any(other != digests for other in from_all_ranks(opened, digests)):
-            raise ValueError("ranks pass different sequences; for that, set distributed=False")
-        found = _core.search(opened, queries, database, bool(cache), options, names)
-    return pa.table(
-        {
-            name: pa.array(cells, pa.string() if isinstance(cells, list) else None)
-            for name, cells in found.items()
-        }
-    )
-
-
-def _source(sequences: Sequences) -> tuple[bytes, bool]:
-    """A path or FASTA text, and whether it is text."""
-    if isinstance(sequences, str) and re.fullmatch(
-        r"[ACGTUN]{12,}|>.*\n.*", sequences, re.I | re.S
-    ):
-        raise ValueError('a string is a path; pass a sequence as {"name": "ACGT…"}')
-    if isinstance(sequences, str | os.PathLike):
-        return existing(sequences), False
-    if not isinstance(sequences, Mapping):
-        raise TypeError(f"{type(sequences).__name__} is not a path, or a mapping of sequences")
-    return b"".join(_record(str(name), letters) for name, letters in sequences.items()), True
-
-
-def _record(name: str, sequence: object) -> bytes:
-    letters = getattr(sequence, "seq", sequence)  # As Biopython's records have them.
-    if not hasattr(letters, "upper"):
-        raise TypeError(f"the sequence {name!r} is {type(letters).__name__}, not text")
-    text = bytes(letters) if isinstance(letters, bytes | bytearray) else str(letters).encode()
-    if re.search(r"[\r\n]", name):
-        raise ValueError(f"the name {name!r} has a line break")
-    if mark := re.search(rb"[>;#]", text):
-        raise ValueError(f"{mark[0].decode()!r} in the sequence {name!r} is no letter of DNA")
-    return b">%s\n%s\n" % (name.encode(), text)
+        queries, database = sources_of(opened, query, db)
+        return table_of(_core.search(opened, queries, database, bool(cache), options, names))

@@ -30,14 +30,29 @@ const std::map<std::string, std::string>& own_spellings() {
       {"-num_alignments", "--max-target-seqs"},
       {"-max_hsps", "--max-hsps"},
       {"-num_threads", "--threads"},
-      // These two ask for nothing that isn't done anyway.
-      {"-mt_mode", ""},
-      {"-soft_masking", ""}};
+      {"-matrix", "--matrix"},
+      {"-comp_based_stats", "--comp-based-stats"},
+      {"-threshold", "--threshold"},
+      {"-window_size", "--window-size"},
+      {"-seg", "--seg"},
+      {"-soft_masking", "--soft-masking"},
+      // It asks for nothing that isn't done anyway.
+      {"-mt_mode", ""}};
   return spellings;
 }
 
-bool is_true(const std::string& value) {
-  return std::set<std::string>{"true", "t", "yes", "y", "1"}.contains(ascii_lower(value));
+/// BLAST+ has several ways to write some values.
+std::string own_value(const std::string& flag, const std::string& value) {
+  const auto is_among = [&](const std::set<std::string>& words) {
+    return words.contains(ascii_lower(value));
+  };
+  if (flag == "-soft_masking" && is_among({"true", "t", "y", "1"})) return "yes";
+  if (flag == "-soft_masking" && is_among({"false", "f", "n", "0"})) return "no";
+  if (flag == "-comp_based_stats" && is_among({"t", "d"})) return "2";
+  if (flag == "-comp_based_stats" && is_among({"f"})) return "0";
+  if ((flag == "-dust" && value == "20 64 1") || (flag == "-seg" && value == "12 2.2 2.5"))
+    return "yes";
+  return value;
 }
 
 bool looks_like_a_blast_flag(const std::string& word) {
@@ -65,10 +80,8 @@ std::vector<std::string> respell_blast_flags(std::span<const std::string> words)
     const bool is_joined = flag != words[at];
     if (!is_joined && (at + 1 == words.size() || own_spellings().contains(words[at + 1])))
       throw UsageError(flag + " needs a value");
-    std::string value = is_joined ? words[at].substr(flag.size() + 1) : words[++at];
-    if (flag == "-soft_masking" && !is_true(value))
-      throw UsageError("-soft_masking can only be true: DUST masks seeds, and never an extension");
-    if (flag == "-dust" && value == "20 64 1") value = "yes";
+    const std::string value =
+        own_value(flag, is_joined ? words[at].substr(flag.size() + 1) : words[++at]);
     if (flag == "-subject") own.emplace_back("--no-cache");
     if (!spelling->second.empty()) own.insert(own.end(), {spelling->second, value});
   }

@@ -8,6 +8,7 @@ Command::Action declare_kmeans(Options& options);
 Command::Action declare_pls(Options& options);
 Command::Action declare_predict(Options& options);
 Command::Action declare_search(Options& options);
+Command::Action declare_pairwise(Options& options);
 Command::Action declare_info(Options& options);
 
 /// Throws UsageError for a flag of BLAST+ that search doesn't have.

@@ -19,8 +19,9 @@ int main(int argc, char** argv) {
       {"kmeans", "Cluster the rows of a table by k-means", declare_kmeans},
       {"pls", "Fit and assess a PLS path model", declare_pls},
       {"predict", "Apply a saved model to the rows of a table", declare_predict},
-      {"search", "Find local alignments of DNA, as BLAST+ does", declare_search,
+      {"search", "Find local alignments of DNA or proteins, as BLAST+ does", declare_search,
        respell_blast_flags},
+      {"pairwise", "Align pairs of DNA or protein sequences exactly", declare_pairwise},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };
   return whorl::run_program(

@@ -3,7 +3,6 @@
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
 #include "whorl/io/hits/writer.hpp"
-#include "whorl/io/nucleotide_files.hpp"
 #include "whorl/report/search_page.hpp"
 
 namespace whorl::cli {
@@ -15,6 +14,9 @@ struct Arguments {
   std::string strand = "both";
   std::string topology = "auto";
   std::string dust;
+  std::string seg = "no";
+  std::string soft_masking;
+  std::optional<int> adjustment;
   std::string outfmt;
   bool has_no_cache = false;
   search::Options search;
@@ -27,6 +29,10 @@ search::Options options_of(const Arguments& arguments, const io::HitFormat& form
   options.strand = search::strand_named(arguments.strand);
   options.topology = pipeline::topology_named(arguments.topology);
   if (!arguments.dust.empty()) options.dust = arguments.dust == "yes";
+  options.seg = arguments.seg == "yes";
+  if (!arguments.soft_masking.empty()) options.soft_masking = arguments.soft_masking == "yes";
+  if (arguments.adjustment)
+    options.adjustment = static_cast<search::Adjustment>(*arguments.adjustment);
   options.wants_blocks = format.needs_blocks();
   return search::settled(options);
 }
@@ -38,7 +44,7 @@ Figures figures_of(const Arguments& arguments, const io::Searched& searched,
                   {"queries", whole(searched.queries.records())},
                   {"queries_with_hits", whole(summary.queries_with_hits)},
                   {"database_records", whole(searched.database.records())},
-                  {"database_letters", whole(searched.database.bases())},
+                  {"database_letters", whole(searched.database.letters())},
                   {"task", arguments.task},
                   {"topology", arguments.topology}};
   for (std::size_t index = 0; index < summary.stages.size(); ++index) {
@@ -67,9 +73,9 @@ void run_search(Cluster& cluster, const Arguments& arguments) {
   run.protect(arguments.query);
   run.protect(arguments.database);
   const io::SearchJob job{
-      {io::read_nucleotides(context, arguments.query, io::IfEmpty::warn),
-       arguments.has_no_cache ? io::read_nucleotides(context, arguments.database)
-                              : io::read_nucleotides_cached(context, arguments.database)},
+      {io::Sequences::read(context, options.task, arguments.query, {.may_be_empty = true}),
+       io::Sequences::read(context, options.task, arguments.database,
+                           {.is_cached = !arguments.has_no_cache})},
       options,
       arguments.database};
   const auto& [queries, database] = job.searched;
@@ -79,7 +85,7 @@ void run_search(Cluster& cluster, const Arguments& arguments) {
   report::SearchPage page(queries, database);
   const bool shares_the_screen = output.is_terminal();
   const search::Summary summary =
-      search::run(context, queries, database, options, [&](const search::QueryHits& found) {
+      job.searched.run(context, options, [&](const search::QueryHits& found) {
         if (shares_the_screen) run.clear_bar();
         writer->write(found);
         if (run.wants_report()) page.add(found);
@@ -106,8 +112,8 @@ Command::Action declare_search(Options& options) {
                "FASTA (plain, .gz or .zst) or .2bit; - is standard input");
   options.text("DB,--db", "FILE", arguments->database, "The same; a packed copy is kept beside it")
       .required();
-  options.choice("--task", arguments->task, {"megablast", "blastn", "blastn-short"},
-                 "Default megablast, for close relatives");
+  options.choice("--task", arguments->task, {"megablast", "blastn", "blastn-short", "blastp"},
+                 "Default megablast, for close relatives in DNA; blastp is for proteins");
   options.text("--outfmt", "\"N COLUMN...\"", arguments->outfmt,
                "6 tabs (default), 7 with comments, 10 commas, 0 alignments to read");
   options.group("Which hits to keep");
@@ -119,30 +125,45 @@ Command::Action declare_search(Options& options) {
                 "The best N subjects of a query (default 500)");
   options.count("--max-hsps", search.max_hits_per_subject, 1,
                 "The best N hits of a subject (default all)");
-  options.group("Searching (defaults for megablast, blastn)");
+  options.group("Searching (defaults for megablast, blastn, blastp)");
   options.choice("--strand", arguments->strand, {"both", "plus", "minus"},
                  "Of the query (default both)");
   options.choice("--dust", arguments->dust, {"yes", "no"},
                  "Start no hit where a query is of low complexity (yes)");
-  options.integer("--word-size", search.word_size, 4, 1000,
-                  "The exact matches that start a hit (28, 11)");
+  options.integer("--word-size", search.word_size, 2, 1000,
+                  "The letters of a word that starts a hit (28, 11, 3)");
   options.integer("--reward", search.reward, 1, 30, "The score of a match (1, 2)");
   options.integer("--penalty", search.penalty, -30, -1, "The score of a mismatch (-2, -3)");
-  options.integer("--gap-open", search.gap_open, 0, 1000, "The cost of a gap (0, 5)");
+  options.integer("--gap-open", search.gap_open, 0, 1000, "The cost of a gap (0, 5, 11)");
   options.integer("--gap-extend", search.gap_extend, 0, 1000,
-                  "And of each letter in it (0, 2); 0 and 0 is a mismatch and half a match");
+                  "And of each letter in it (0, 2, 1); 0 and 0 is a mismatch and half a match");
   options.choice("--topology", arguments->topology, {"auto", "unified", "separate", "mixed"},
                  "Where the pipeline has queues; it changes only the speed");
   options.flag("--no-cache", arguments->has_no_cache, "Neither read nor write a packed copy of DB");
+  options.group("For blastp");
+  options.text("--matrix", "NAME", search.matrix,
+               "BLOSUM45, 50, 62 (default), 80 or 90, or PAM30, 70 or 250");
+  options.integer(
+      "--comp-based-stats", arguments->adjustment, 0, 3,
+      "Fit the matrix to each pair: 0 no, 1 scale, 2 mostly anew (default), 3 always anew");
+  options.integer("--threshold", search.word_threshold, 1, 100, "The least score of a word (11)");
+  options.integer("--window-size", search.hit_window, 0, 1000,
+                  "Two words must be this near (40); with 0, one is enough");
+  options.choice("--seg", arguments->seg, {"yes", "no"},
+                 "Mask where a query is of low complexity (no)");
+  options.choice("--soft-masking", arguments->soft_masking, {"yes", "no"},
+                 "Masked letters start no hit, but score as they are (no)");
   options.common(arguments->common);
   options.report(arguments->common);
   options.checkpoint(arguments->common);
   options.example(
       "  whorl search genes.fa genome.fa.gz --task blastn --evalue 1e-10 -o hits.tsv\n"
+      "  whorl search proteins.fa uniprot.fa.gz --task blastp --evalue 1e-3 --max-target-seqs 5\n"
       "  whorl search -query genes.fa -db genome.fa -outfmt '6 std qcovs' -num_threads 8\n\n"
       "The options above also have their BLAST+ spellings: -query -db -subject -out -task -outfmt\n"
       "-evalue -perc_identity -qcov_hsp_perc -max_target_seqs -num_alignments -max_hsps -strand\n"
-      "-dust -word_size -reward -penalty -gapopen -gapextend -num_threads");
+      "-dust -word_size -reward -penalty -gapopen -gapextend -matrix -comp_based_stats -threshold\n"
+      "-window_size -seg -soft_masking -num_threads");
   return [arguments](Cluster& cluster) { run_search(cluster, *arguments); };
 }
 }  // namespace whorl::cli

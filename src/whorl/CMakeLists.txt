@@ -77,7 +77,20 @@ add_library(whorl_engine STATIC
   learn/pls/survey.cpp
   learn/pls/trials.cpp
   learn/pls/weigher.cpp
+  sequence/fingerprint.cpp
+  sequence/matrices.cpp
+  sequence/matrix_figures.cpp
   sequence/nucleotides.cpp
+  sequence/records.cpp
+  sequence/residues.cpp
+  sequence/pairwise/block_aligner.cpp
+  sequence/pairwise/lanes_cpu.cpp
+  sequence/pairwise/one_pair.cpp
+  sequence/pairwise/pair_blocks.cpp
+  sequence/pairwise/pairwise.cpp
+  sequence/pairwise/scoring.cpp
+  sequence/pairwise/strip.cpp
+  sequence/pairwise/strip_cpu.cpp
   sequence/search/aligner.cpp
   sequence/search/band.cpp
   sequence/search/band_cpu.cpp
@@ -89,10 +102,22 @@ add_library(whorl_engine STATIC
   sequence/search/options.cpp
   sequence/search/parameters.cpp
   sequence/search/path.cpp
+  sequence/search/protein/composition.cpp
+  sequence/search/protein/extension.cpp
+  sequence/search/protein/extension_cpu.cpp
+  sequence/search/protein/pair_search.cpp
+  sequence/search/protein/rules.cpp
+  sequence/search/protein/scan_cpu.cpp
+  sequence/search/protein/search.cpp
+  sequence/search/protein/seg.cpp
+  sequence/search/protein/significance.cpp
+  sequence/search/protein/tile.cpp
+  sequence/search/protein/tiles.cpp
   sequence/search/ranking.cpp
   sequence/search/rules.cpp
   sequence/search/search.cpp
   sequence/search/seeder.cpp
+  sequence/search/shortlist.cpp
   sequence/search/statistics.cpp
   sequence/search/strands.cpp
   sequence/search/tiles.cpp
@@ -129,11 +154,14 @@ if(whorl_has_cuda)
     primitives/sort_cuda.cu
     learn/kmeans/gpu_search_cuda.cu
     learn/pls/gpu_sums_cuda.cu
+    sequence/pairwise/block_aligner_cuda.cu
+    sequence/search/protein/tile_cuda.cu
     sequence/search/seeder_cuda.cu
     core/gpu_cuda.cpp)
 else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp learn/kmeans/gpu_search_none.cpp
-                 learn/pls/gpu_sums_none.cpp sequence/search/seeder_none.cpp)
+                 learn/pls/gpu_sums_none.cpp sequence/pairwise/block_aligner_none.cpp
+                 sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()
 
 add_subdirectory(io)

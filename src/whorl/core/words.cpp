@@ -70,7 +70,7 @@ std::string grouped(std::size_t count) { return fmt::format("{}", fmt::group_dig
 
 std::size_t place_among(const std::vector<std::string>& names, std::string_view typed,
                         std::string_view setting) {
-  const auto found = std::ranges::find(names, ascii_lower(typed));
+  const auto found = std::ranges::find(names, ascii_lower(typed), ascii_lower);
   if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
   throw UsageError(
       fmt::format("the {} must be one of {}, not {}", setting, in_a_list(names), shown(typed)));

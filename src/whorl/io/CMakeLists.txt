@@ -3,14 +3,16 @@ add_library(whorl_io STATIC
   file_format.cpp
   kmeans_model.cpp
   model_file.cpp
-  nucleotide_files.cpp
+  pair_tables.cpp
   pls_files.cpp
+  sequence_files.cpp
   square_matrix.cpp
   table_reader.cpp
   table_scan.cpp
   table_writer.cpp
   hits/fields.cpp
   hits/pairwise_writer.cpp
+  hits/searched.cpp
   hits/writer.cpp
   read/arrow_columns.cpp
   read/arrow_sources.cpp

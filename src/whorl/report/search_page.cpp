@@ -26,11 +26,15 @@ std::vector<Segments> strokes(std::span<const Hit> hits, const EndsOf& ends_of) 
   return strands;
 }
 
-std::string caption_for(std::size_t hits) {
+std::string caption_for(std::span<const Hit> drawn) {
+  const std::size_t hits = drawn.size();
   return fmt::format(
-      "{}{} hit{}: blue on the plus strand, orange on the minus strand.",
+      "{}{} hit{}{}.",
       hits > most_strokes ? fmt::format("The best {} of ", grouped(most_strokes)) : "",
-      grouped(hits), hits == 1 ? "" : "s");
+      grouped(hits), hits == 1 ? "" : "s",
+      std::ranges::any_of(drawn, &Hit::is_minus)
+          ? ": blue on the plus strand, orange on the minus strand"
+          : "");
 }
 
 Html funnel(const search::Summary& summary) {
@@ -46,7 +50,7 @@ Html funnel(const search::Summary& summary) {
   for (const auto& stage : summary.stages) add(stage.name, stage.items_out);
   add("ranking and filters", summary.hits);
   return Page::card(html("What each stage let through"),
-                    "From words of the database that a query has too, to the hits of the result. "
+                    "From the first look at the database to the hits of the result. "
                     "The bars are logarithmic.",
                     html("<table>{}</table>", rows), true);
 }
@@ -76,7 +80,7 @@ void SearchPage::add(const search::QueryHits& found) {
                       Point{real(hit.in_query.end), identity(hit)}};
   });
   Html cards =
-      Page::card(html("Hits along the query"), caption_for(found.hits.size()),
+      Page::card(html("Hits along the query"), caption_for(found.hits),
                  segment_plot(along, {{0, 90}, {real(letters), 100}}, across, {"% identity"}));
   const std::span on_best = found.hits.first(static_cast<std::size_t>(
       std::ranges::count(found.hits, found.hits.front().subject, &Hit::subject)));
@@ -86,7 +90,7 @@ void SearchPage::add(const search::QueryHits& found) {
                       Point{real(hit.in_query.end), real(hit.is_minus ? first : last)}};
   });
   const double inside = real(on_best.front().in_subject.begin);
-  cards += Page::card(html("Dot plot against {}", subject), caption_for(on_best.size()),
+  cards += Page::card(html("Dot plot against {}", subject), caption_for(on_best),
                       segment_plot(dots, {{0, inside}, {real(letters), inside}}, across,
                                    {"position in the best subject"}));
   drawn_bytes_ += cards.markup.size();
@@ -101,7 +105,7 @@ Page SearchPage::finish(std::string_view queries, std::string_view database,
              {"with hits", grouped(summary.queries_with_hits)},
              {"hits", grouped(summary.hits)},
              {"database records", grouped(database_.records())},
-             {"database letters", grouped(database_.bases())}});
+             {"database letters", grouped(database_.letters())}});
   page.add_section("The pipeline", "", funnel(summary));
   const Sheet sheet{
       "The best hit of each query",

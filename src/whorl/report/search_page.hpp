@@ -7,7 +7,7 @@ namespace whorl::report {
 /// Draws queries as their hits come, and keeps none of those.
 class SearchPage {
  public:
-  SearchPage(sequence::Nucleotides queries, sequence::Nucleotides database)
+  SearchPage(sequence::Records queries, sequence::Records database)
       : queries_(std::move(queries)), database_(std::move(database)) {}
 
   void add(const search::QueryHits& found);
@@ -15,8 +15,8 @@ class SearchPage {
                             const search::Summary& summary) const;
 
  private:
-  sequence::Nucleotides queries_;
-  sequence::Nucleotides database_;
+  sequence::Records queries_;
+  sequence::Records database_;
   std::vector<Sheet::Row> rows_;
   std::vector<std::pair<std::string, Html>> drawings_;
   std::size_t drawn_bytes_ = 0;

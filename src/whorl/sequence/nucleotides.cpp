@@ -6,8 +6,6 @@
 #include <cstring>
 #include <utility>
 
-#include "whorl/core/error.hpp"
-
 namespace whorl::sequence {
 namespace {
 constexpr std::uint64_t in_each_byte = 0x0101010101010101;
@@ -32,36 +30,18 @@ constexpr auto four_letters = [] {
 }();
 }  // namespace
 
-Nucleotides::Nucleotides(const Parts& parts, std::shared_ptr<const void> owner)
-    : parts_(parts), owner_(std::move(owner)) {
-  bool is_sound =
-      parts.words.size() == bases() / 32 + 2 && parts.title_ends.size() == records() &&
-      std::ranges::adjacent_find(parts.ends, std::greater_equal{}) == parts.ends.end() &&
-      std::ranges::is_sorted(parts.title_ends) &&
-      (records() == 0 ||
-       (parts.ends.front() > 0 && parts.title_ends.back() <= parts.titles.size()));
+Nucleotides::Nucleotides(const Parts& parts, std::shared_ptr<const void> owner,
+                         const Memory& memory)
+    : Records(parts.index, std::move(owner)), parts_(parts) {
+  bool is_sound = parts.words.size() == letters() / 32 + 2;
   for (std::uint64_t end = 0; const Ambiguity& run : parts.ambiguities) {
-    is_sound = is_sound && end <= run.begin && run.begin < bases() && run.length > 0 &&
-               run.length <= bases() - run.begin && run.letter <= any_base &&
+    is_sound = is_sound && end <= run.begin && run.begin < letters() && run.length > 0 &&
+               run.length <= letters() - run.begin && run.letter <= any_base &&
                std::popcount(run.letter) > 1;
     end = run.begin + run.length;
   }
-  if (!is_sound) throw InputError("its packed sequences don't fit together");
-}
-
-std::size_t Nucleotides::record_at(std::size_t position) const {
-  return static_cast<std::size_t>(std::ranges::upper_bound(parts_.ends, position) -
-                                  parts_.ends.begin());
-}
-
-std::string_view Nucleotides::title(std::size_t record) const {
-  const std::size_t begin = record == 0 ? 0 : parts_.title_ends[record - 1];
-  return parts_.titles.substr(begin, parts_.title_ends[record] - begin);
-}
-
-std::string_view Nucleotides::id(std::size_t record) const {
-  const std::string_view word = title(record).substr(0, title(record).find_first_of(" \t"));
-  return word.substr(0, word.find("\u00a0"));
+  memory.relax();
+  require_fit(is_sound);
 }
 
 std::span<const Ambiguity> Nucleotides::ambiguities_in(Range range) const {
@@ -77,7 +57,7 @@ Range Nucleotides::plain_stretch(std::size_t position) const {
       parts_.ambiguities, [&](const Ambiguity& run) { return run.begin + run.length <= position; });
   for (; next != parts_.ambiguities.end() && next->begin <= position; ++next)
     position = next->begin + next->length;
-  if (position >= bases()) return {position, position};
+  if (position >= letters()) return {position, position};
   Range stretch = range_of(record_at(position));
   if (next != parts_.ambiguities.end())
     stretch.end = std::min<std::size_t>(stretch.end, next->begin);
@@ -107,7 +87,7 @@ void Nucleotides::unpack(std::size_t position, std::span<std::uint8_t> letters) 
 }
 
 void NucleotidePacker::add_ambiguous(std::uint8_t letter) {
-  if (!ambiguities_.empty() && bases_ > record_start_) {
+  if (!ambiguities_.empty() && bases_ > index_.letters()) {
     Ambiguity& last = ambiguities_.back();
     if (last.begin + last.length == bases_ && last.letter == letter && last.length < UINT32_MAX) {
       ++last.length;
@@ -133,19 +113,10 @@ void NucleotidePacker::add(std::span<const std::uint8_t> letters) {
   }
 }
 
-bool NucleotidePacker::end_record(std::string_view title) {
-  if (std::exchange(record_start_, bases_) == bases_) return false;
-  ends_.push_back(bases_);
-  titles_.append(title);
-  title_ends_.push_back(titles_.size());
-  return true;
-}
-
 Nucleotides NucleotidePacker::finish() && {
   words_.push_back(open_word_);
   words_.push_back(std::uint64_t{0});
-  const Nucleotides::Parts parts{
-      words_, ends_, ambiguities_, title_ends_, {titles_.begin(), titles_.size()}};
+  const Nucleotides::Parts parts{words_, ambiguities_, index_.index()};
   return {parts, std::make_shared<NucleotidePacker>(std::move(*this))};
 }
 }  // namespace whorl::sequence

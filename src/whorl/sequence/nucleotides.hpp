@@ -1,10 +1,5 @@
 #pragma once
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string_view>
-
-#include "whorl/core/list.hpp"
+#include "whorl/sequence/records.hpp"
 
 namespace whorl::sequence {
 /// A letter is the set of bases that it may be: bit 0 for A, then C, G and T. This spells each.
@@ -24,33 +19,21 @@ struct Ambiguity {
 };
 
 /// DNA records end to end, at two bits a base. Copies share the bytes.
-class Nucleotides {
+class Nucleotides : public Records {
  public:
   /// As a cache file has them.
   struct Parts {
     /// Base i is bits 2 (i % 32) and up of word i / 32: 0 for A to 3 for T, and 0 where it is
     /// ambiguous. Two words follow the last whole one.
     std::span<const std::uint64_t> words;
-    std::span<const std::uint64_t> ends;  ///< Of the records. None is empty.
     std::span<const Ambiguity> ambiguities;
-    std::span<const std::uint64_t> title_ends;
-    std::string_view titles;
+    Index index;
   };
 
   /// `owner` keeps the `parts` alive. Throws InputError if they don't fit together.
-  Nucleotides(const Parts& parts, std::shared_ptr<const void> owner);
+  Nucleotides(const Parts& parts, std::shared_ptr<const void> owner, const Memory& memory = {});
 
   [[nodiscard]] const Parts& parts() const { return parts_; }
-  [[nodiscard]] std::size_t records() const { return parts_.ends.size(); }
-  [[nodiscard]] std::size_t bases() const { return parts_.ends.empty() ? 0 : parts_.ends.back(); }
-
-  [[nodiscard]] Range range_of(std::size_t record) const {
-    return {record == 0 ? 0 : parts_.ends[record - 1], parts_.ends[record]};
-  }
-  [[nodiscard]] std::size_t record_at(std::size_t position) const;
-  [[nodiscard]] std::string_view title(std::size_t record) const;
-  /// The title's first word.
-  [[nodiscard]] std::string_view id(std::size_t record) const;
 
   /// 32 bases from `position` on, the first in the lowest bits. Past the end they are 0.
   [[nodiscard]] std::uint64_t window(std::size_t position) const {
@@ -71,32 +54,28 @@ class Nucleotides {
 
  private:
   Parts parts_;
-  std::shared_ptr<const void> owner_;
 };
 
 /// Packs records as they are read. What outgrows the budget is spilled.
 class NucleotidePacker {
  public:
   explicit NucleotidePacker(const Memory& memory)
-      : words_(memory), ends_(memory), ambiguities_(memory), title_ends_(memory), titles_(memory) {}
+      : words_(memory), ambiguities_(memory), index_(memory) {}
 
   /// Each from 1 to any_base.
   void add(std::span<const std::uint8_t> letters);
   /// Makes a record of the letters since the last one. Returns false, and makes none, if they are
   /// none.
-  bool end_record(std::string_view title);
+  bool end_record(std::string_view title) { return index_.add(bases_, title); }
   [[nodiscard]] Nucleotides finish() &&;
 
  private:
   void add_ambiguous(std::uint8_t letter);
 
   std::size_t bases_ = 0;
-  std::size_t record_start_ = 0;
   std::uint64_t open_word_ = 0;
   List<std::uint64_t> words_;
-  List<std::uint64_t> ends_;
   List<Ambiguity> ambiguities_;
-  List<std::uint64_t> title_ends_;
-  List<char> titles_;
+  IndexBuilder index_;
 };
 }  // namespace whorl::sequence

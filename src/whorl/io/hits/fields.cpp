@@ -85,14 +85,19 @@ constexpr auto all_fields = std::to_array<HitField>({
      +[](Row row) { return whole(row.searched.database.range_of(row.hit.subject).size()); }},
     {"nident", "identical", identities},
     {"gaps", "gaps", +[](Row row) { return whole(row.hit.gap_letters); }},
-    {"positive", "positives", identities},
+    {"positive", "positives", +[](Row row) { return whole(row.hit.positives); }},
     {"ppos", "% positives",
-     Real{identity, [](double value) { return fmt::format("{:.2f}", value); }}},
+     Real{[](Row row) { return 100.0 * row.hit.positives / row.hit.columns; },
+          [](double value) { return fmt::format("{:.2f}", value); }}},
     {"qseq", "query seq", +[](Row row) { return row.aligned()[0]; }, true},
     {"sseq", "subject seq", +[](Row row) { return row.aligned()[1]; }, true},
     {"btop", "BTOP", traceback_operations, true},
     {"sstrand", "subject strand",
-     +[](Row row) { return std::string(row.hit.is_minus ? "minus" : "plus"); }},
+     +[](Row row) {
+       return std::string(row.searched.queries.dna() == nullptr ? "N/A"
+                          : row.hit.is_minus                    ? "minus"
+                                                                : "plus");
+     }},
     {"frames", "query/sbjct frames",
      +[](Row row) { return std::string(row.hit.is_minus ? "1/-1" : "1/1"); }},
     {"qframe", "query frame", +[](Row) { return whole(1); }},
@@ -115,24 +120,11 @@ std::size_t letters_covered(std::span<const search::Hit> hits) {
   }
   return covered;
 }
-
-std::string spelled(const sequence::Nucleotides& from, std::size_t record, Range range,
-                    bool is_minus) {
-  std::string text(range.size(), 0);
-  from.unpack(from.range_of(record).begin + range.begin,
-              {reinterpret_cast<std::uint8_t*>(text.data()), text.size()});
-  if (is_minus) std::ranges::reverse(text);
-  for (char& letter : text) {
-    const auto bases = static_cast<std::uint8_t>(letter);
-    letter = sequence::letter_names[is_minus ? sequence::complement(bases) : bases];
-  }
-  return text;
-}
 }  // namespace
 
 std::array<std::string, 2> HitRow::aligned() const {
-  const std::string across = spelled(searched.queries, query, hit.in_query, false);
-  const std::string down = spelled(searched.database, hit.subject, hit.in_subject, hit.is_minus);
+  const std::string across = searched.queries.spelled(query, hit.in_query, false);
+  const std::string down = searched.database.spelled(hit.subject, hit.in_subject, hit.is_minus);
   std::array<std::string, 2> rows;
   for (search::Block done; const search::Block& block : hit.blocks) {
     rows[0]
@@ -188,15 +180,6 @@ HitTable::HitTable(std::vector<HitField> fields)
     if (std::holds_alternative<HitField::Text>(fields_[index].get)) cells_[index].emplace<2>();
   }
 }
-
-namespace {
-/// A title may be in any encoding, and a typed table holds only UTF-8.
-std::string as_utf8(std::string text) {
-  if (!is_utf8(text))
-    std::ranges::replace_if(text, [](char byte) { return (byte & 0x80) != 0; }, '?');
-  return text;
-}
-}  // namespace
 
 void HitTable::add(const HitRow& row) {
   ++rows_;

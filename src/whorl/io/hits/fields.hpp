@@ -1,16 +1,11 @@
 #pragma once
 #include <variant>
 
+#include "whorl/io/hits/searched.hpp"
 #include "whorl/io/table_writer.hpp"
-#include "whorl/sequence/search/search.hpp"
 
 /// The columns that BLAST+ has for a hit.
 namespace whorl::io {
-struct Searched {
-  sequence::Nucleotides queries;
-  sequence::Nucleotides database;
-};
-
 struct HitRow {
   const Searched& searched;
   std::size_t query;

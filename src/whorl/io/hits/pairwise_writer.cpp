@@ -3,6 +3,8 @@
 
 #include "whorl/io/hits/text_writer.hpp"
 #include "whorl/sequence/search/dust.hpp"
+#include "whorl/sequence/search/protein/rules.hpp"
+#include "whorl/sequence/search/protein/seg.hpp"
 #include "whorl/sequence/search/rules.hpp"
 
 namespace whorl::io {
@@ -44,12 +46,81 @@ std::string wrapped_after(std::string_view title, std::size_t width) {
   return lines;
 }
 
+std::string statistics_text(std::string_view heading, const search::ScoreStatistics& of,
+                            std::vector<double> more = {}) {
+  std::string text = fmt::format("\n{}Lambda      K        H{}{}\n", heading,
+                                 more.empty() ? "" : "        a         alpha",
+                                 more.size() > 2 ? "    sigma" : "");
+  more.insert(more.begin(), {of.lambda, of.k, of.entropy});
+  for (const double value : more) text += fmt::format("{:#8.3g} ", value);
+  return text + "\n";
+}
+
+/// What differs between DNA and proteins.
+struct Dialect {
+  /// The query's letters that are shown in lower case.
+  std::function<std::vector<Range>(std::size_t query)> masks;
+  std::function<char(char, char)> between;
+  std::function<std::string(std::size_t query)> statistics;
+  std::string scores;
+};
+
+Dialect dialect_for(const sequence::Nucleotides& queries, const search::Rules& rules) {
+  const search::Costs& costs = rules.costs;
+  return {
+      [=](std::size_t query) {
+        std::vector<std::uint8_t> letters(rules.dust ? queries.range_of(query).size() : 0);
+        queries.unpack(queries.range_of(query).begin, letters);
+        return search::find_dust(letters);
+      },
+      [](char one, char other) { return one == other ? '|' : ' '; },
+      [text = statistics_text("", search::ungapped_statistics(costs)) +
+              statistics_text("Gapped\n", rules.statistics)](std::size_t) { return text; },
+      fmt::format("Matrix: blastn matrix {} -{}\nGap Penalties: Existence: {}, Extension: {:g}\n",
+                  costs.match, costs.mismatch, costs.gap_open,
+                  costs.has_linear_gaps() ? costs.mismatch + costs.match / 2.0 : costs.gap_extend)};
+}
+
+Dialect dialect_for(const sequence::Residues& queries, const search::protein::Rules& rules) {
+  using sequence::residue;
+  const search::Options& options = rules.options;
+  const auto& scores = rules.matrix.scores;
+  const search::protein::Simulated& ungapped = rules.significance.ungapped;
+  const search::protein::Simulated& gapped = rules.significance.gapped;
+  return {
+      [=](std::size_t query) {
+        return options.seg
+                   ? search::protein::find_seg(queries.of(query), search::protein::query_seg)
+                   : std::vector<Range>();
+      },
+      [=](char one, char other) {
+        if (one == other) return one;
+        return one != '-' && other != '-' && scores[residue(one)][residue(other)] > 0 ? '+' : ' ';
+      },
+      [=](std::size_t query) {
+        return statistics_text("", search::protein::ungapped_statistics(scores, queries.of(query)),
+                               {ungapped.statistics.alpha, ungapped.variance}) +
+               statistics_text("Gapped\n", gapped.statistics,
+                               {gapped.statistics.alpha, gapped.variance, gapped.covariance});
+      },
+      fmt::format("Matrix: {}\nGap Penalties: Existence: {}, Extension: {}\nNeighboring words "
+                  "threshold: {}\nWindow for multiple hits: {}\n",
+                  gapped.matrix, gapped.gap_open, gapped.gap_extend,
+                  options.word_threshold.value_or(0), options.hit_window.value_or(0))};
+}
+
+Dialect dialect_for(const SearchJob& job) {
+  if (const auto* dna = job.searched.queries.dna())
+    return dialect_for(*dna, search::Rules(job.options));
+  return dialect_for(*job.searched.queries.proteins(), search::protein::Rules(job.options));
+}
+
 class PairwiseWriter final : public HitTextWriter {
  public:
   PairwiseWriter(Context& context, OutputFile& file, const SearchJob& job)
-      : HitTextWriter(context, file), job_(job), rules_(job.options) {
-    add("{}\n\n\nDatabase: {}\n           {} sequences; {} total letters\n\n\n\n", program(),
-        job.database_name, grouped(database().records()), grouped(database().bases()));
+      : HitTextWriter(context, file), job_(job), dialect_(dialect_for(job)) {
+    add("{}\n\n\nDatabase: {}\n           {} sequences; {} total letters\n\n\n\n", program(job),
+        job.database_name, grouped(database().records()), grouped(database().letters()));
   }
 
   void write(const search::QueryHits& found) override {
@@ -60,9 +131,7 @@ class PairwiseWriter final : public HitTextWriter {
       add("\n\n***** No hits found *****\n\n\n");
     } else {
       add_list(found.hits);
-      std::vector<std::uint8_t> letters(rules_.dust ? record.size() : 0);
-      job_.searched.queries.unpack(record.begin, letters);
-      masks_ = search::find_dust(letters);
+      masks_ = dialect_.masks(found.query);
     }
     for (std::size_t last = SIZE_MAX; const search::Hit& hit : found.hits) {
       if (std::exchange(last, hit.subject) != hit.subject)
@@ -70,14 +139,13 @@ class PairwiseWriter final : public HitTextWriter {
             database().range_of(last).size());
       add_hit({job_.searched, found.query, hit, 0});
     }
-    add_statistics("", search::ungapped_statistics(rules_.costs));
-    add_statistics("Gapped\n", rules_.statistics);
-    add("\nEffective search space used: {:.0f}\n\n\n", found.search_space);
+    add("{}\nEffective search space used: {:.0f}\n\n\n", dialect_.statistics(found.query),
+        found.search_space);
     flush_if_full();
   }
 
  private:
-  [[nodiscard]] const sequence::Nucleotides& database() const { return job_.searched.database; }
+  [[nodiscard]] const Sequences& database() const { return job_.searched.database; }
 
   void add_list(std::span<const search::Hit> hits) {
     const std::size_t width = std::max<std::size_t>(6, search::bits_text(hits.front().bits).size());
@@ -103,12 +171,19 @@ class PairwiseWriter final : public HitTextWriter {
 
   void add_hit(const HitRow& row) {
     const search::Hit& hit = row.hit;
-    add(" Score = {} bits ({}),  Expect = {}\n", search::bits_text(hit.bits), hit.score,
-        short_evalue(hit.evalue));
-    add(" Identities = {1}/{0} ({2}%), Gaps = {3}/{0} ({4}%)\n", hit.columns, hit.identities,
-        percent(hit.identities, hit.columns), hit.gap_letters,
-        percent(hit.gap_letters, hit.columns));
-    add(" Strand=Plus/{}\n\n", hit.is_minus ? "Minus" : "Plus");
+    const bool is_dna = database().dna() != nullptr;
+    add(" Score = {} bits ({}),  Expect = {}{}\n", search::bits_text(hit.bits), hit.score,
+        short_evalue(hit.evalue),
+        hit.adjustment == search::Adjustment::none    ? ""
+        : hit.adjustment == search::Adjustment::scale ? ", Method: Composition-based stats."
+                                                      : ", Method: Compositional matrix adjust.");
+    const auto share = [&](std::uint32_t count) {
+      return fmt::format("{}/{} ({}%)", count, hit.columns, percent(count, hit.columns));
+    };
+    add(" Identities = {}{}, Gaps = {}\n", share(hit.identities),
+        is_dna ? "" : ", Positives = " + share(hit.positives), share(hit.gap_letters));
+    if (is_dna) add(" Strand=Plus/{}\n", hit.is_minus ? "Minus" : "Plus");
+    add("\n");
     const auto [query, subject] = row.aligned();
     const std::size_t digits =
         fmt::formatted_size("{}", std::max(hit.in_query.end, hit.in_subject.end) - 1);
@@ -128,7 +203,7 @@ class PairwiseWriter final : public HitTextWriter {
       const std::string lower = subject.substr(first, line_letters);
       std::string bars(upper.size(), ' ');
       for (std::size_t at = 0; at < bars.size(); ++at)
-        bars[at] = upper[at] == lower[at] ? '|' : ' ';
+        bars[at] = dialect_.between(upper[at], lower[at]);
       add_line("Query", with_masks(upper, static_cast<std::size_t>(across)), across, 1);
       add("{:{}}{}\n", "", digits + 9, bars);
       add_line("Sbjct", lower, down, hit.is_minus ? -1 : 1);
@@ -142,31 +217,21 @@ class PairwiseWriter final : public HitTextWriter {
     auto mask = std::ranges::upper_bound(masks_, position, {}, &Range::end);
     for (char& letter : letters) {
       if (letter == '-' || mask == masks_.end()) continue;
-      if (mask->contains(position)) letter = static_cast<char>(letter - 'A' + 'a');
+      if (mask->contains(position)) letter = static_cast<char>(letter | 0x20);
       if (++position == mask->end) ++mask;
     }
     return letters;
   }
 
-  void add_statistics(std::string_view heading, const search::ScoreStatistics& statistics) {
-    add("\n{}Lambda      K        H\n", heading);
-    for (const double value : {statistics.lambda, statistics.k, statistics.entropy})
-      add("{:#8.3g} ", value);
-    add("\n");
-  }
-
   void add_ending() override {
-    const search::Costs& costs = rules_.costs;
     add("  Database: {}\n    Posted date:  Unknown\n  Number of letters in database: {}\n  Number "
         "of sequences in database:  {}\n\n\n\n",
-        job_.database_name, grouped(database().bases()), grouped(database().records()));
-    add("Matrix: blastn matrix {} -{}\nGap Penalties: Existence: {}, Extension: {:g}\n",
-        costs.match, costs.mismatch, costs.gap_open,
-        costs.has_linear_gaps() ? costs.mismatch + costs.match / 2.0 : costs.gap_extend);
+        job_.database_name, grouped(database().letters()), grouped(database().records()));
+    add("{}", dialect_.scores);
   }
 
   const SearchJob& job_;
-  search::Rules rules_;
+  Dialect dialect_;
   std::vector<Range> masks_;  // Of the query.
 };
 }  // namespace

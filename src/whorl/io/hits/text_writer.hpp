@@ -22,7 +22,10 @@ class HitTextWriter : public HitWriter {
 
  protected:
   /// Parsers of BLAST's formats look for this word, and take the next for a version.
-  [[nodiscard]] static std::string program() { return fmt::format("BLASTN whorl-{}", version()); }
+  [[nodiscard]] static std::string program(const SearchJob& job) {
+    return fmt::format("BLAST{} whorl-{}", job.options.task == search::Task::blastp ? 'P' : 'N',
+                       version());
+  }
 
   template <class... Parts>
   void add(fmt::format_string<Parts...> pattern, Parts&&... parts) {

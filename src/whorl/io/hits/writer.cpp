@@ -38,8 +38,8 @@ class TabularWriter final : public HitTextWriter {
   }
 
   void add_comments(const search::QueryHits& found) {
-    add("# {}\n# Query: {}\n# Database: {}\n", program(), job_.searched.queries.title(found.query),
-        job_.database_name);
+    add("# {}\n# Query: {}\n# Database: {}\n", program(job_),
+        job_.searched.queries.title(found.query), job_.database_name);
     for (std::size_t index = 0; index < format_.fields.size() && !found.hits.empty(); ++index) {
       add("{}{}{}", index == 0 ? "# Fields: " : "", format_.fields[index].heading,
           index + 1 < format_.fields.size() ? ", " : "\n");

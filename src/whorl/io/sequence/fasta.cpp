@@ -10,23 +10,27 @@ namespace whorl::io {
 namespace {
 constexpr std::size_t longest_title = std::size_t{1} << 20;
 
-/// 0 for what is no letter of DNA.
-constexpr auto letters_by_byte = [] {
-  std::array<std::uint8_t, 256> letters{};
-  for (std::uint8_t letter = 1; letter <= sequence::any_base; ++letter) {
-    const auto name = static_cast<std::uint8_t>(sequence::letter_names[letter]);
-    letters[name] = letters[name | 0x20] = letter;
+/// `aliases` are pairs of a letter and the one that it is read as.
+constexpr auto codes_of(std::string_view names, std::string_view aliases) {
+  std::array<std::uint8_t, 256> codes{};
+  codes.fill(LetterSink::no_letter);
+  const auto set = [&](char name, char meant) {
+    const auto byte = static_cast<std::uint8_t>(name);
+    codes[byte] = codes[byte | 0x20] = static_cast<std::uint8_t>(names.find(meant));
+  };
+  for (const char name : names) {
+    if (name != '-') set(name, name);
   }
-  letters['U'] = letters['u'] = letters['T'];
-  letters['X'] = letters['x'] = sequence::any_base;
-  return letters;
-}();
+  for (; !aliases.empty(); aliases.remove_prefix(2)) set(aliases[0], aliases[1]);
+  return codes;
+}
+constexpr auto dna_codes = codes_of(sequence::letter_names, "UTXN");
+constexpr auto residue_codes = codes_of(sequence::residue_names, ".*");
 
 /// Takes the text in pieces that may end anywhere.
 class FastaParser {
  public:
-  FastaParser(sequence::NucleotidePacker& packer, SequenceFlaws& flaws)
-      : packer_(packer), flaws_(flaws) {}
+  FastaParser(LetterSink packer, SequenceFlaws& flaws) : packer_(packer), flaws_(flaws) {}
 
   void parse(std::string_view text) {
     letters_.resize(text.size());
@@ -56,10 +60,11 @@ class FastaParser {
 
   std::size_t take_letters(std::string_view text) {
     std::uint8_t* const room = letters_.data() + held_;
+    const auto& codes = packer_.codes();
     std::size_t count = 0;
     for (; has_record_ && count < text.size(); ++count) {
-      const std::uint8_t letter = letters_by_byte[static_cast<std::uint8_t>(text[count])];
-      if (letter == 0) break;
+      const std::uint8_t letter = codes[static_cast<std::uint8_t>(text[count])];
+      if (letter == LetterSink::no_letter) break;
       room[count] = letter;
     }
     held_ += count;
@@ -109,23 +114,25 @@ class FastaParser {
 
   [[noreturn]] void refuse_byte(char byte) const {
     if (byte == '\0' || (byte & 0x80) != 0)
-      refuse("this is not the plain text of DNA; save it as UTF-8");
+      refuse("this is not the plain text of a sequence; save it as UTF-8");
     if (!has_record_)
       refuse(byte == '@' ? "this looks like FASTQ, and FASTA is needed"
                          : "FASTA begins with a line such as '>name', and this does not");
     if (byte == '>')
       refuse("a '>' stands in the middle of a line, as when files are joined without a line break");
     const bool is_amino_acid = std::strchr("EFIJLOPQZefijlopqz*", byte) != nullptr;
-    refuse(fmt::format("{} in the record {} is no letter of DNA{}", shown({&byte, 1}),
-                       shown(trimmed(title_)),
-                       is_amino_acid ? "; this may be a protein, or a stray line" : ""));
+    refuse(fmt::format("{} in the record {} is no letter of {}{}", shown({&byte, 1}),
+                       shown(trimmed(title_)), packer_.is_for_dna() ? "DNA" : "a sequence",
+                       is_amino_acid
+                           ? "; this may be a stray line, or a protein, which takes the task blastp"
+                           : ""));
   }
 
   [[noreturn]] void refuse(std::string_view cause) const {
     throw InputError(fmt::format("line {}: {}", line_, cause));
   }
 
-  sequence::NucleotidePacker& packer_;
+  LetterSink packer_;
   SequenceFlaws& flaws_;
   Place place_ = Place::line_start;
   char last_ = 0;
@@ -138,7 +145,11 @@ class FastaParser {
 };
 }  // namespace
 
-void parse_fasta(const ByteStream& text, sequence::NucleotidePacker& packer, SequenceFlaws& flaws,
+const std::array<std::uint8_t, 256>& LetterSink::codes() const {
+  return is_for_dna() ? dna_codes : residue_codes;
+}
+
+void parse_fasta(const ByteStream& text, LetterSink packer, SequenceFlaws& flaws,
                  const std::function<void(std::size_t)>& pause) {
   FastaParser parser(packer, flaws);
   std::string piece(std::size_t{1} << 18, '\0');

@@ -2,6 +2,9 @@
 
 namespace whorl::io {
 namespace {
+using sequence::Nucleotides;
+using sequence::Residues;
+
 struct Header {
   std::uint64_t version = 1;
   FileStamp source;
@@ -17,34 +20,42 @@ std::span<const T> items_of(const Container& container, const std::string& name)
   }
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
+
+template <class Sequences>
+constexpr const char* header_name =
+    std::is_same_v<Sequences, Nucleotides> ? "dna/head" : "res/head";
 }  // namespace
 
-// Names of eight letters keep the numbers aligned.
-void write_packed(const std::string& path, const sequence::Nucleotides& nucleotides,
-                  const FileStamp& source, unsigned permissions) {
+template <class Sequences>
+void write_packed(const std::string& path, const Sequences& sequences, const FileStamp& source,
+                  unsigned permissions) {
   Cluster alone;
   OutputFile file(alone, path);
   file.set_permissions(permissions);
   ContainerWriter container(alone, file);
-  const sequence::Nucleotides::Parts& parts = nucleotides.parts();
-  container.add("dna/head", to_bytes(Header{.source = source}));
-  container.add("dna/bits", std::as_bytes(parts.words));
-  container.add("dna/ends", std::as_bytes(parts.ends));
-  container.add("dna/runs", std::as_bytes(parts.ambiguities));
-  container.add("ids/ends", std::as_bytes(parts.title_ends));
-  container.add("ids/text", std::as_bytes(std::span(parts.titles)));
+  container.add(header_name<Sequences>, to_bytes(Header{.source = source}));
+  auto parts = sequences.parts();
+  for_each_part(
+      parts, [&](std::string_view name, auto items) { container.add(name, std::as_bytes(items)); });
   container.finish();
   OutputFile::commit(alone, {&file});
 }
 
-sequence::Nucleotides open_packed(Container container, const FileStamp& source) {
+template <class Sequences>
+Sequences open_packed(Container container, const FileStamp& source, const Memory& memory) {
   const auto owner = std::make_shared<const Container>(std::move(container));
-  const std::span header = items_of<Header>(*owner, "dna/head");
+  const std::span header = items_of<Header>(*owner, header_name<Sequences>);
   if (header.size() != 1 || header.front() != Header{.source = source})
     throw InputError("it is of another file or version");
-  return {{items_of<std::uint64_t>(*owner, "dna/bits"), items_of<std::uint64_t>(*owner, "dna/ends"),
-           items_of<sequence::Ambiguity>(*owner, "dna/runs"),
-           items_of<std::uint64_t>(*owner, "ids/ends"), owner->text("ids/text")},
-          owner};
+  typename Sequences::Parts parts;
+  for_each_part(parts, [&]<class T>(const char* name, std::span<const T>& items) {
+    items = items_of<T>(*owner, name);
+  });
+  return {parts, owner, memory};
 }
+
+template void write_packed(const std::string&, const Nucleotides&, const FileStamp&, unsigned);
+template void write_packed(const std::string&, const Residues&, const FileStamp&, unsigned);
+template Nucleotides open_packed(Container, const FileStamp&, const Memory&);
+template Residues open_packed(Container, const FileStamp&, const Memory&);
 }  // namespace whorl::io

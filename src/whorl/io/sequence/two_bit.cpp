@@ -42,10 +42,11 @@ std::vector<Range> read_unknown(Cursor& record, std::size_t bases) {
 }
 
 /// Leaves `record` after it.
-void read_record(Cursor& record, sequence::NucleotidePacker& packer,
+void read_record(Cursor& record, LetterSink packer,
                  const std::function<void(std::size_t)>& advance) {
   constexpr std::size_t piece = std::size_t{1} << 18;
-  constexpr std::uint8_t letters_by_code[] = {8, 2, 1, 4};
+  const auto& codes = packer.codes();
+  const std::array letters_by_code{codes['T'], codes['C'], codes['A'], codes['G']};
   const std::size_t bases = record.number();
   const std::vector<Range> unknown = read_unknown(record, bases);
   record.take(8 * record.number() + 4);  // Runs of lower case, and a reserved word.
@@ -61,7 +62,7 @@ void read_record(Cursor& record, sequence::NucleotidePacker& packer,
     }
     for (; run != unknown.end() && run->begin < first + letters.size(); ++run) {
       std::fill(letters.data() + (std::max(run->begin, first) - first),
-                letters.data() + std::min(run->end - first, letters.size()), sequence::any_base);
+                letters.data() + std::min(run->end - first, letters.size()), codes['N']);
       if (run->end > first + letters.size()) break;
     }
     packer.add(letters);
@@ -75,8 +76,8 @@ bool is_two_bit(std::string_view signature) {
          signature.starts_with(big_endian_signature);
 }
 
-void parse_two_bit(std::span<const std::byte> file, sequence::NucleotidePacker& packer,
-                   SequenceFlaws& flaws, const std::function<void(std::size_t)>& pause) {
+void parse_two_bit(std::span<const std::byte> file, LetterSink packer, SequenceFlaws& flaws,
+                   const std::function<void(std::size_t)>& pause) {
   Cursor index{file};
   index.is_big_endian = index.take(4).front() == std::byte{0x1a};
   const std::uint64_t version = index.number();

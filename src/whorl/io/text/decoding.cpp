@@ -108,6 +108,12 @@ bool is_utf8(std::string_view text) {
   return text.find('\0') == std::string_view::npos && arrow::util::ValidateUTF8(text);
 }
 
+std::string as_utf8(std::string text) {
+  if (!is_utf8(text))
+    std::ranges::replace_if(text, [](char byte) { return (byte & 0x80) != 0; }, '?');
+  return text;
+}
+
 void require_text(std::string_view text, std::size_t first_line, const Request& request) {
   if (is_utf8(text)) return;
   std::size_t start = 0;

@@ -20,6 +20,8 @@ using ByteStream = std::function<std::size_t(std::span<char>)>;
 [[nodiscard]] ByteStream decoded_text(const InputFile& file, const std::string& encoding);
 
 [[nodiscard]] bool is_utf8(std::string_view text);
+/// For a typed table, which holds nothing else: other text gets '?' for all beyond ASCII.
+[[nodiscard]] std::string as_utf8(std::string text);
 
 /// Throws InputError, with the line, unless `text` is UTF-8 without zero bytes.
 void require_text(std::string_view text, std::size_t first_line, const Request& request);

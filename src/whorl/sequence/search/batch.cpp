@@ -46,7 +46,8 @@ std::array<FourScores, 512> score_fours(const Costs& costs) {
 }  // namespace
 
 Batch::Batch(const Rules& rules, const Strands& strands, Range letters, const Memory& memory)
-    : parts{letters, {strands.query.bases() - letters.end, strands.query.bases() - letters.begin}},
+    : parts{letters,
+            {strands.query.letters() - letters.end, strands.query.letters() - letters.begin}},
       first_query(strands.query.record_at(letters.begin)),
       minus_start(round_up(letters.size(), 32) + std::size_t{2} * margin),
       query(2 * minus_start / 32),
@@ -106,7 +107,8 @@ void Batch::find_seedable(const Rules& rules, const Strands& strands) {
   if (rules.options.strand == Strand::plus) return;
   std::ranges::reverse(plus);
   for (const Range range : plus)
-    seedable.push_back({strands.query.bases() - range.end, strands.query.bases() - range.begin});
+    seedable.push_back(
+        {strands.query.letters() - range.end, strands.query.letters() - range.begin});
 }
 
 void Batch::mark_blurred(const sequence::Nucleotides& letters) {
@@ -184,7 +186,7 @@ const Range* Batch::seedable_from(std::size_t position) const {
 }
 
 int Batch::least_score(const Strands& strands, std::size_t position) const {
-  const std::size_t on_plus = std::min(position, strands.query.bases() - 1 - position);
+  const std::size_t on_plus = std::min(position, strands.query.letters() - 1 - position);
   return least_scores[strands.query.record_at(on_plus) - first_query];
 }
 

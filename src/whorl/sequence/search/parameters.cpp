@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -94,48 +93,15 @@ constexpr auto prohibitive = std::to_array<Costs>({{1, 1, 4, 2},
                                                    {4, 5, 12, 8},
                                                    {5, 4, 25, 10}});
 
-constexpr double match_chance = 0.25;
-
-/// The sum of Karlin and Altschul's series for K, as far as BLAST+ takes it.
-double series(int match, int mismatch, double lambda) {
-  std::vector<double> chances{1};  // By the number of matches.
-  double sum = 0;
-  double term = 1;
-  for (int letters = 1; letters <= 100 && term > 1e-4; ++letters) {
-    chances.push_back(0);
-    term = 0;
-    for (int matches = letters; matches >= 0; --matches) {
-      const auto at = static_cast<std::size_t>(matches);
-      chances[at] =
-          chances[at] * (1 - match_chance) + (at > 0 ? chances[at - 1] * match_chance : 0);
-      const int score = matches * match - (letters - matches) * mismatch;
-      term += chances[at] * (score < 0 ? std::exp(lambda * score) : 1) / letters;
-    }
-    sum += term;
-  }
-  return sum;
-}
 }  // namespace
 
 ScoreStatistics ungapped_statistics(const Costs& costs) {
-  const int unit = std::gcd(costs.match, costs.mismatch);
-  const int match = costs.match / unit;
-  const int mismatch = costs.mismatch / unit;
-  // Newton's method falls to the root from here.
-  double lambda = -std::log(match_chance) / match;
-  double slope = 0;
-  for (int step = 0; step < 30; ++step) {
-    const double up = match_chance * std::exp(lambda * match);
-    const double down = (1 - match_chance) * std::exp(-lambda * mismatch);
-    slope = match * up - mismatch * down;
-    lambda -= (up + down - 1) / slope;
-  }
-  const double lattice = -std::expm1(-lambda);
-  const double k = match == 1 ? slope * lattice
-                              : std::exp(-2 * series(match, mismatch, lambda)) / slope / lattice;
+  ScoreStatistics statistics =
+      statistics_of({{-costs.mismatch, 0.75}, {costs.match, 0.25}}).value_or(ScoreStatistics());
   const bool is_shortened =
-      unit == 1 && ((match == 1 && mismatch == 1) || (match == 2 && mismatch == 3));
-  return {lambda / unit, k, lambda * slope, 1 / slope / unit, is_shortened ? -2.0 : 0.0};
+      (costs.match == 1 && costs.mismatch == 1) || (costs.match == 2 && costs.mismatch == 3);
+  statistics.beta = is_shortened ? -2 : 0;
+  return statistics;
 }
 
 ScoreStatistics gapped_statistics(const Costs& costs) {

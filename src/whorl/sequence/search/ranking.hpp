@@ -1,5 +1,6 @@
 #pragma once
 #include "whorl/sequence/search/found.hpp"
+#include "whorl/sequence/search/shortlist.hpp"
 
 namespace whorl::search {
 /// Gathers the alignments of some queries from all tiles, and makes the result of them.
@@ -18,9 +19,6 @@ class Ranking {
   };
 
   [[nodiscard]] Hit hit_of(const Alignment& alignment, const SearchSpace& space);
-  [[nodiscard]] bool is_wanted(const Hit& hit, std::size_t query_letters) const;
-  /// From the query's alignments to its hits.
-  void rank(const SearchSpace& space, std::size_t query_letters);
 
   const Rules& rules_;
   const Strands& strands_;
@@ -29,7 +27,6 @@ class Ranking {
   List<Block> blocks_;
   List<Alignment> of_query_;
   Cover cover_;
-  List<Hit> by_subject_;
-  List<Hit> hits_;
+  Shortlist shortlist_;
 };
 }  // namespace whorl::search

@@ -14,7 +14,7 @@ struct Rules {
   }
   [[nodiscard]] SearchSpace space(std::size_t query_letters,
                                   const sequence::Nucleotides& database) const {
-    return {statistics, query_letters, database.bases(), database.records()};
+    return {statistics, query_letters, database.letters(), database.records()};
   }
 
   Options options;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "whorl/core/hash.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/runtime/tasks.hpp"
+#include "whorl/sequence/fingerprint.hpp"
 #include "whorl/sequence/search/ranking.hpp"
 #include "whorl/sequence/search/tiles.hpp"
 
@@ -21,18 +21,6 @@ void check_lengths(const Rules& rules, const Nucleotides& queries) {
                       shown(queries.id(query)), letters, most));
     }
   }
-}
-
-std::string fingerprint(const Nucleotides& nucleotides, const Memory& memory) {
-  Hasher hasher;
-  const auto& parts = nucleotides.parts();
-  memory.for_runs(parts.words.size(), [&](Range run) {
-    hasher.add(std::as_bytes(parts.words.subspan(run.begin, run.size())));
-  });
-  hasher.add(std::as_bytes(parts.ends));
-  hasher.add(std::as_bytes(parts.ambiguities));
-  return fmt::format("{} with the checksum {:016x}", counted(nucleotides.records(), "record"),
-                     hasher.value());
 }
 
 /// The filters are not among them: they act on what the tasks give.
@@ -88,23 +76,11 @@ class Unseeded {
   std::array<Group, 3> groups_;
 };
 
-void describe(const Funnel& funnel, Summary& summary) {
-  const SeedGraph graph = seed_graph({});
-  summary.stages = pipeline::Plan(graph, pipeline::Topology::unified, 1).figures();
-  summary.stages.back() = {"gapped extension", Funnel::gapped - 1, 1};
-  summary.stages.push_back({"traceback", Funnel::gapped, 1});
-  for (std::size_t stage = 0; stage < summary.stages.size(); ++stage) {
-    pipeline::StageFigures& figures = summary.stages[stage];
-    const Funnel::Stage& own = funnel.stages.at(stage);
-    figures = {figures.name,  figures.parent, figures.gain, own.items_in,
-               own.items_out, own.queued,     own.lanes,    own.seconds};
-  }
-  summary.cuts = funnel.cuts;
-}
 }  // namespace
 
 Summary run(Context& context, const Nucleotides& queries, const Nucleotides& database,
             const Options& options, const std::function<void(const QueryHits&)>& take) {
+  if (options.task == Task::blastp) throw UsageError("blastp needs proteins, not DNA");
   const Rules rules(options);
   if (database.records() == 0) throw InputError("the database has no sequence");
   check_lengths(rules, queries);
@@ -112,7 +88,7 @@ Summary run(Context& context, const Nucleotides& queries, const Nucleotides& dat
   Strands strands{queries, database};
   context.cluster().together(
       [&] { strands.query = with_reverse_complement(queries, context.memory()); });
-  Tiles tiles(context, rules, strands, cut_into_batches(queries, database.bases()));
+  Tiles tiles(context, rules, strands, cut_into_batches(queries, database.letters()));
 
   Ranking ranking(rules, strands, context.memory());
   Summary summary;
@@ -143,7 +119,7 @@ Summary run(Context& context, const Nucleotides& queries, const Nucleotides& dat
                       },
                       gather, "searching"});
   unseeded.warn(context.observer(), queries, rules.word_size);
-  describe(funnel, summary);
+  funnel.describe(seed_graph({}), summary);
   return summary;
 }
 }  // namespace whorl::search

@@ -5,11 +5,20 @@
 #include "whorl/pipeline/plan.hpp"
 #include "whorl/runtime/context.hpp"
 #include "whorl/sequence/nucleotides.hpp"
+#include "whorl/sequence/residues.hpp"
 
-/// Local alignments of DNA, by the method and with the statistics of BLAST+. See docs/search.md.
+/// Local alignments of DNA or proteins, by the method and with the statistics of BLAST+. See
+/// docs/search.md.
 namespace whorl::search {
-enum class Task : std::uint8_t { megablast, blastn, blastn_short };
+enum class Task : std::uint8_t { megablast, blastn, blastn_short, blastp };
 enum class Strand : std::uint8_t { both, plus, minus };
+/// How blastp fits its matrix to the letters of a pair. The numbers are BLAST's.
+enum class Adjustment : std::uint8_t {
+  none,
+  scale,
+  conditional,  ///< A new matrix, unless the pair is so unlike that it is only scaled.
+  always,
+};
 
 /// From the words of the command line. They throw UsageError.
 [[nodiscard]] Task task_named(std::string_view text);
@@ -32,9 +41,16 @@ struct Options {
   std::size_t max_hits_per_subject = SIZE_MAX;
   bool wants_blocks = false;
   pipeline::Topology topology = pipeline::Topology::automatic;
+  /// These are for blastp.
+  std::string matrix;
+  std::optional<Adjustment> adjustment;
+  std::optional<int> word_threshold;
+  std::optional<int> hit_window;     ///< 0: one word is enough.
+  bool seg = false;                  ///< For the query.
+  std::optional<bool> soft_masking;  ///< Masked letters start no hit, but score as they are.
 };
 
-/// With nothing left empty. Throws UsageError for options that can't be used.
+/// With nothing left empty that the task has. Throws UsageError for options that can't be used.
 [[nodiscard]] Options settled(Options options);
 
 /// Letters that stand opposite each other without a gap.
@@ -58,6 +74,8 @@ struct Hit {
   std::uint32_t gaps = 0;
   /// If they were wanted: along the query, counted from the hit's first column.
   std::span<const Block> blocks;
+  std::uint32_t positives = 0;               ///< Pairs that score above 0. For DNA, the identities.
+  Adjustment adjustment = Adjustment::none;  ///< What was done: never `conditional`.
 };
 
 struct QueryHits {
@@ -80,4 +98,7 @@ struct Summary {
 Summary run(Context& context, const sequence::Nucleotides& queries,
             const sequence::Nucleotides& database, const Options& options,
             const std::function<void(const QueryHits&)>& take);
+/// The same for Task::blastp.
+Summary run(Context& context, const sequence::Residues& queries, const sequence::Residues& database,
+            const Options& options, const std::function<void(const QueryHits&)>& take);
 }  // namespace whorl::search

@@ -5,8 +5,69 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <vector>
 
 namespace whorl::search {
+namespace {
+/// The sum of Karlin and Altschul's series for K, as far as BLAST+ takes it. `steps` are the
+/// chances of the scores from `lowest` up.
+double series(const std::vector<double>& steps, int lowest, double lambda) {
+  const double decay = std::exp(-lambda);
+  std::vector<double> walks{1};  // The chances of the sums so far, from the lowest up.
+  double sum = 0;
+  double term = 1;
+  for (int letters = 1; letters <= 100 && term > 1e-4; ++letters) {
+    std::vector<double> longer(walks.size() + steps.size() - 1);
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      for (std::size_t at = 0; at < walks.size(); ++at)
+        longer[at + step] += walks[at] * steps[step];
+    }
+    walks = std::move(longer);
+    const auto zero = walks.begin() - std::ptrdiff_t{lowest} * letters;
+    const double below = std::accumulate(walks.begin(), zero, 0.0, [&](double less, double chance) {
+      return (less + chance) * decay;
+    });
+    term = std::accumulate(zero, walks.end(), below) / letters;
+    sum += term;
+  }
+  return sum;
+}
+}  // namespace
+
+std::optional<ScoreStatistics> statistics_of(const std::map<int, double>& chances) {
+  int unit = 0;
+  double mean = 0;
+  for (const auto& [score, chance] : chances) {
+    unit = std::gcd(unit, score);
+    mean += score * chance;
+  }
+  if (mean >= 0 || chances.rbegin()->first <= 0) return std::nullopt;
+  const int lowest = chances.begin()->first / unit;
+  const int highest = chances.rbegin()->first / unit;
+  std::vector<double> steps(static_cast<std::size_t>(highest - lowest) + 1);
+  for (const auto& [score, chance] : chances)
+    steps[static_cast<std::size_t>(score / unit - lowest)] = chance;
+
+  // Newton's method falls to the root from here.
+  double lambda = -std::log(steps.back()) / highest;
+  double slope = 0;
+  for (double change = 1; change > 1e-14; lambda -= change) {
+    double moment = 0;
+    slope = 0;
+    for (int score = lowest; const double chance : steps) {
+      const double term = chance * std::exp(lambda * score);
+      moment += term;
+      slope += term * score++;
+    }
+    change = (moment - 1) / slope;
+  }
+  const double lattice = -std::expm1(-lambda);
+  const double k = highest == 1 ? slope * lattice
+                                : std::exp(-2 * series(steps, lowest, lambda)) / slope / lattice;
+  return ScoreStatistics{lambda / unit, k, lambda * slope, 1 / slope / unit};
+}
+
 double ScoreStatistics::bits(int score) const {
   return (lambda * score - std::log(k)) / std::numbers::ln2;
 }

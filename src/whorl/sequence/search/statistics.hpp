@@ -1,8 +1,10 @@
 #pragma once
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <string>
 
-/// What a nucleotide alignment's score means, as BLAST+ reckons and prints it.
+/// What an alignment's score means, as BLAST+ reckons and prints it.
 namespace whorl::search {
 /// None is negative. With no gap costs, a gap letter costs a mismatch and half a match.
 struct Costs {
@@ -26,6 +28,9 @@ struct ScoreStatistics {
   [[nodiscard]] double bits(int score) const;
 };
 
+/// Without gaps, from the chance of each score for a pair of letters. There are none unless the
+/// mean is negative and some score is positive.
+[[nodiscard]] std::optional<ScoreStatistics> statistics_of(const std::map<int, double>& chances);
 [[nodiscard]] ScoreStatistics ungapped_statistics(const Costs& costs);
 /// They come from simulations, so for other costs it throws a UsageError that lists the known ones.
 [[nodiscard]] ScoreStatistics gapped_statistics(const Costs& costs);

@@ -55,7 +55,7 @@ Nucleotides with_reverse_complement(const Nucleotides& queries, const Memory& me
 }
 
 void copy_with_margin(const Nucleotides& from, std::size_t first, std::span<std::uint64_t> words) {
-  const std::size_t bases = from.bases();
+  const std::size_t bases = from.letters();
   std::size_t index = 0;
   for (; index < margin / 32; ++index) {
     const std::size_t back = margin - 32 * (index + 1);

@@ -2,19 +2,6 @@
 
 namespace whorl::search {
 namespace {
-/// Adds the time that it lives.
-class Timed {
- public:
-  explicit Timed(double& seconds) : seconds_(seconds) {}
-  Timed(const Timed&) = delete;
-  Timed& operator=(const Timed&) = delete;
-  ~Timed() { seconds_ += pipeline::detail::seconds_since(start_); }
-
- private:
-  double& seconds_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
 std::size_t count_chunks(std::size_t letters) {
   return divide_up(letters,
                    std::clamp<std::size_t>(divide_up(letters, 64), 1 << 15, max_slice_letters));
@@ -54,11 +41,11 @@ Tiles::Tiles(const Context& context, const Rules& rules, const Strands& strands,
       rules_(rules),
       strands_(strands),
       batches_(std::move(batches)),
-      chunks_(count_chunks(strands.subject.bases())),
+      chunks_(count_chunks(strands.subject.letters())),
       // Enough to keep many threads busy, and none long.
-      tasks_per_batch_(
-          std::min(chunks_, std::max({divide_up(256, std::max<std::size_t>(batches_.size(), 1)),
-                                      divide_up(strands.subject.bases(), 8 * max_slice_letters)}))),
+      tasks_per_batch_(std::min(
+          chunks_, std::max({divide_up(256, std::max<std::size_t>(batches_.size(), 1)),
+                             divide_up(strands.subject.letters(), 8 * max_slice_letters)}))),
       shared_(batches_.size()),
       workers_(context.threads().count()) {}
 
@@ -159,7 +146,7 @@ Harvest Tiles::search(std::size_t task, std::size_t thread) {
   const Range chunks = even_share(chunks_, task % tasks_per_batch_, tasks_per_batch_);
   for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
     worker.hits.shorten(0);
-    find_ungapped(worker, even_share(strands_.subject.bases(), chunk, chunks_), harvest.funnel);
+    find_ungapped(worker, even_share(strands_.subject.letters(), chunk, chunks_), harvest.funnel);
     {
       const Timed timed(gapped.seconds);
       gapped.items_out += worker.gapped.sketch(batch, worker.hits);
@@ -174,8 +161,7 @@ Harvest Tiles::search(std::size_t task, std::size_t thread) {
       harvest.alignments.push_back(alignment);
     }
   }
-  gapped.items_in = gapped.lanes = harvest.funnel.stages[Funnel::gapped - 1].items_out;
-  traceback.items_in = traceback.lanes = gapped.items_out;
+  harvest.funnel.join_last_stages();
   traceback.items_out = harvest.alignments.size();
   return harvest;
 }

@@ -41,11 +41,11 @@ Reach extend(const Rules& rules, const Strands& strands, Point from, std::size_t
 }  // namespace
 
 void UngappedHits::add(Point seed) {
-  const std::size_t middle = strands_.query.bases() / 2;
+  const std::size_t middle = strands_.query.letters() / 2;
   const Range part = batch_.parts[seed.query < middle ? 0 : 1];
   const Point first{part.begin, chunk_.begin};
   const Point end{part.end, chunk_.end};
-  if (seed.subject >= strands_.subject.bases()) return;
+  if (seed.subject >= strands_.subject.letters()) return;
   Point at =
       seed - strands_.matches_before(seed, std::min<std::size_t>(batch_.numbers.shape.stride - 1,
                                                                  room_between(first, seed)));
@@ -57,13 +57,13 @@ void UngappedHits::add(Point seed) {
   const std::size_t starts = room_between(at, end);
   const std::size_t run = strands_.matches(
       at, std::min(starts + rules_.word_size - 1,
-                   room_between(at, {strands_.query.bases(), strands_.subject.bases()})));
+                   room_between(at, {strands_.query.letters(), strands_.subject.letters()})));
   for (std::size_t done = 0; done + rules_.word_size <= run;) done += try_seed(at + done);
 }
 
 std::size_t UngappedHits::try_seed(Point at) {
   const Range* const seedable = batch_.seedable_from(at.query);
-  if (seedable == nullptr) return strands_.query.bases();
+  if (seedable == nullptr) return strands_.query.letters();
   if (seedable->begin > at.query) return seedable->begin - at.query;
   const Range down = strands_.subject.plain_stretch(at.subject);
   if (down.begin > at.subject) return down.begin - at.subject;

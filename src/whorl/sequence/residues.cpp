@@ -1,0 +1,42 @@
+#include "whorl/sequence/residues.hpp"
+
+#include <array>
+
+namespace whorl::sequence {
+Residues::Residues(const Parts& parts, std::shared_ptr<const void> owner, const Memory& memory)
+    : Records(parts.index, std::move(owner)), parts_(parts) {
+  require_fit(parts.residues.size() == letters());
+  memory.for_runs(letters(), [&](Range run) {
+    std::uint8_t highest = 0;
+    for (const std::uint8_t letter : in(run)) highest = std::max(highest, letter);
+    require_fit(highest < residue_names.size());
+  });
+}
+
+bool Residues::looks_like_dna() const {
+  enum Kind : std::uint8_t { foreign, ambiguous, usual };
+  std::array<Kind, residue_names.size()> kinds{};
+  for (const char name : std::string_view("RYKMSWBDHVX")) kinds[residue(name)] = ambiguous;
+  for (const char name : std::string_view("ACGTUN")) kinds[residue(name)] = usual;
+  std::size_t usual_letters = 0;
+  for (const std::uint8_t letter : parts_.residues) {
+    if (kinds[letter] == foreign) return false;
+    usual_letters += kinds[letter] == usual ? 1 : 0;
+  }
+  // Of the amino acids that share these letters, about two in five are A, C, G, T or N.
+  return 4 * usual_letters >= 3 * letters();
+}
+
+bool Residues::is_plainly_dna() const {
+  const auto has = [&](char name) {
+    return std::ranges::find(parts_.residues, residue(name)) != parts_.residues.end();
+  };
+  return letters() >= 30 && looks_like_dna() && has('A') && has('C') && has('G') &&
+         (has('T') || has('U'));
+}
+
+Residues ResiduePacker::finish() && {
+  const auto owner = std::make_shared<const ResiduePacker>(std::move(*this));
+  return {{owner->residues_, owner->index_.index()}, owner, owner->memory_};
+}
+}  // namespace whorl::sequence
