@@ -105,14 +105,16 @@ add_library(whorl_engine STATIC
   sequence/search/protein/composition.cpp
   sequence/search/protein/extension.cpp
   sequence/search/protein/extension_cpu.cpp
+  sequence/search/protein/glance_cpu.cpp
   sequence/search/protein/pair_search.cpp
   sequence/search/protein/rules.cpp
-  sequence/search/protein/scan_cpu.cpp
   sequence/search/protein/search.cpp
+  sequence/search/protein/seeds_cpu.cpp
   sequence/search/protein/seg.cpp
   sequence/search/protein/significance.cpp
   sequence/search/protein/tile.cpp
   sequence/search/protein/tiles.cpp
+  sequence/search/protein/words.cpp
   sequence/search/ranking.cpp
   sequence/search/rules.cpp
   sequence/search/search.cpp

@@ -9,10 +9,10 @@ namespace whorl::sequence {
 namespace {
 /// Calls set(row, column, number) for both triangles.
 template <class Set>
-void read_triangle(std::string_view text, const Set& set) {
+void read_triangle(std::string_view text, const Set& set, std::size_t first_row = 0) {
   const char* const end = text.data() + text.size();
   const char* next = text.data();
-  for (std::size_t row = 0; next != end; ++row) {
+  for (std::size_t row = first_row; next != end; ++row) {
     for (std::size_t column = 0; column <= row; ++column) {
       int number = 0;
       next = std::from_chars(next + 1, end, number).ptr;
@@ -60,6 +60,22 @@ SubstitutionMatrix matrix_named(std::string_view name) {
           figures.gap_extend,
           figures.word_threshold,
           figures.hit_window};
+}
+
+ScoreTable<std::int8_t> classic_scores(std::string_view name) {
+  constexpr std::string_view letters = "ARNDCQEGHILKMFPSTWYVBZX*";
+  const SubstitutionMatrix today = matrix_named(name);
+  ScoreTable<std::int8_t> listed = today.scores;
+  read_triangle(
+      matrix_figures()[place_among(matrix_names(), name, "matrix")].first_scores,
+      [&](std::size_t row, std::size_t column, int score) {
+        listed[residue(letters[row])][residue(letters[column])] = static_cast<std::int8_t>(score);
+      },
+      today.name == "BLOSUM80" ? 0 : amino_acids);
+  const auto place = [&](char letter) {
+    return residue(letter == 'U' ? 'C' : letter == 'O' || letter == 'J' ? 'X' : letter);
+  };
+  return table_of([&](char one, char other) { return listed[place(one)][place(other)]; });
 }
 
 ScoreTable<std::int8_t> base_scores(int match, int mismatch) {

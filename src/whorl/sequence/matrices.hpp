@@ -30,6 +30,9 @@ struct SubstitutionMatrix {
 [[nodiscard]] std::vector<std::string> matrix_names();
 /// In any case. Throws UsageError.
 [[nodiscard]] SubstitutionMatrix matrix_named(std::string_view name);
+/// As it was first published, and as parasail and EMBOSS have it. B, Z and X score otherwise, J is
+/// X, and BLOSUM80 counts thirds of bits.
+[[nodiscard]] ScoreTable<std::int8_t> classic_scores(std::string_view name);
 
 /// For DNA: U is T, and letters other than ACGT score 0.
 [[nodiscard]] ScoreTable<std::int8_t> base_scores(int match, int mismatch);

@@ -46,7 +46,7 @@ Scoring::Scoring(const Options& options, bool letters_are_dna)
     const auto matrix =
         sequence::matrix_named(options.matrix.empty() ? "BLOSUM62" : options.matrix);
     name = matrix.name;
-    scores = matrix.scores;
+    scores = sequence::classic_scores(name);
     gap_open = options.gap_open.value_or(matrix.gap_open);
     gap_extend = options.gap_extend.value_or(matrix.gap_extend);
   }

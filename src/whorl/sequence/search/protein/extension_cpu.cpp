@@ -120,6 +120,7 @@ int fill(Extension::Table& table) {
       const Vector cell = hn::Max(straight, hn::Sub(running, ramp_and_open));
       hn::StoreU(hn::IfThenElseZero(hn::Gt(cell, too_low), cell), tag, cells + at);
     }
+    if (row == 0) gaps[0] = 0;
     for (; hn::GetLane(carry) - scheme.gap_open >= floor && live.begin + at / group < all_groups;
          at += group) {
       const Vector cell = hn::Sub(carry, ramp_and_open);

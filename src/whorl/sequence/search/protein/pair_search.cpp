@@ -1,5 +1,6 @@
 #include "whorl/sequence/search/protein/pair_search.hpp"
 
+#include "whorl/sequence/search/protein/glance.hpp"
 #include "whorl/sequence/search/protein/seg.hpp"
 
 namespace whorl::search::protein {
@@ -9,6 +10,12 @@ Scheme plain_scheme(const Rules& rules) {
   for (std::size_t row = 0; row < scores.size(); ++row)
     std::ranges::copy(rules.matrix.scores[row], scores[row].begin());
   return {scores, rules.significance.gapped.gap_open, rules.significance.gapped.gap_extend};
+}
+
+/// The anchor's letter is on the left one.
+std::array<Extension::Side, 2> sides_of(Letters letters, std::size_t anchor) {
+  return {
+      {{&letters[anchor], -1, anchor + 1}, {&letters[anchor] + 1, 1, letters.size() - anchor - 1}}};
 }
 
 bool share_an_end(const Box& one, const Box& other) {
@@ -77,11 +84,20 @@ Point PairSearch::anchor_of(const Block& block) const {
 
 int PairSearch::extend(const Scheme& scheme, Letters subject, Point anchor, int drop) {
   pause_();
-  const Point next = anchor + 1;
-  return left_.run(scheme, {&query_[anchor.query], -1, next.query},
-                   {&subject[anchor.subject], -1, next.subject}, drop) +
-         right_.run(scheme, {query_.data() + next.query, 1, query_.size() - next.query},
-                    {subject.data() + next.subject, 1, subject.size() - next.subject}, drop);
+  const auto across = sides_of(query_, anchor.query);
+  const auto down = sides_of(subject, anchor.subject);
+  return left_.run(scheme, across[0], down[0], drop) + right_.run(scheme, across[1], down[1], drop);
+}
+
+bool PairSearch::is_promising(Point anchor, int drop) const {
+  const int score = Glance{&rules_.matrix.scores,
+                           plain_.gap_open,
+                           plain_.gap_extend,
+                           drop,
+                           sides_of(query_, anchor.query),
+                           sides_of(subject_, anchor.subject)}
+                        .score();
+  return score == Glance::high || evalue(score) <= rules_.sketch_evalue;
 }
 
 Path PairSearch::trace(Point anchor) const {
@@ -116,6 +132,7 @@ std::size_t PairSearch::sketch(std::size_t query, std::size_t subject,
         }))
       continue;
     const Point anchor = anchor_of(start.block);
+    if (!is_promising(anchor, drop)) continue;
     const int score = extend(plain_, subject_, anchor, drop);
     if (evalue(score) > rules_.sketch_evalue) continue;
     const Point next = anchor + 1;

@@ -53,6 +53,7 @@ class PairSearch {
     return rules_.significance.evalue(score, query_.size(), subject_.size(), database_.letters());
   }
   [[nodiscard]] Point anchor_of(const Block& block) const;
+  [[nodiscard]] bool is_promising(Point anchor, int drop) const;
   int extend(const Scheme& scheme, Letters subject, Point anchor, int drop);
   [[nodiscard]] Path trace(Point anchor) const;
   [[nodiscard]] bool is_dense(const Candidate& sketch) const;

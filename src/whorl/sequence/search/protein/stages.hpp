@@ -9,14 +9,20 @@
 
 /// The pipeline that finds blastp's ungapped hits, for either device.
 ///
-/// A hit needs two neighbourhood words on a diagonal, and an extension that scores well. Words are
-/// common and such scores are rare, so it asks for the score first, of every diagonal, and looks
-/// for words only where there is one.
+/// A hit needs two neighbourhood words on a diagonal, and an extension that scores well. Such
+/// scores are rarer than second words, and suit vectors better. So it first asks each word for the
+/// score of the letters around it, and applies BLAST's rule only where that is high.
 namespace whorl::search::protein {
-/// Letters of the subject that are judged at once, and diagonals that go together.
-constexpr std::uint32_t block_letters = 32;
-/// Padding before and after the letters of a tile.
-constexpr std::uint32_t margin = 3 * block_letters;
+/// The letters around a seed, which is a word of three.
+constexpr std::uint32_t window_letters = 48;
+constexpr std::uint32_t before_seed = 22;
+constexpr std::uint32_t seed_letters = 3;
+/// Seeds on a diagonal with at most so many letters between them go on together.
+constexpr std::uint32_t joining_distance = 64;
+/// Padding before and after the letters of a tile. One letter of padding also ends each record.
+constexpr std::uint32_t margin = 32;
+
+class Neighbourhoods;
 
 /// In raw scores, which mean more or less for each query's own letters.
 struct QueryLimits {
@@ -28,19 +34,20 @@ struct QueryLimits {
 struct Tables {
   const std::int8_t* scores = nullptr;  ///< 32 by 32.
   const std::uint8_t* query = nullptr;
-  const std::uint8_t* seeds = nullptr;  ///< The query with its masks.
-  /// By position, the least trigger of the queries in the next block_letters.
-  const std::uint8_t* triggers = nullptr;
+  const std::uint8_t* seeds = nullptr;     ///< The query with its masks.
+  const std::uint8_t* triggers = nullptr;  ///< By position in the query.
   const std::uint32_t* query_ends = nullptr;
   const QueryLimits* limits = nullptr;
   const std::uint8_t* subject = nullptr;
   const std::uint32_t* subject_ends = nullptr;
   std::uint32_t queries = 0;
   std::uint32_t subjects = 0;
-  Range query_blocks;  ///< A diagonal may enter a block of the subject anywhere in these.
-  Range subject_blocks;
+  std::uint32_t query_end = 0;
+  std::uint32_t subject_end = 0;
+  const Neighbourhoods* neighbourhoods = nullptr;  ///< On the CPU.
   std::size_t diagonals_per_input = 1;
-  int slack = 0;  ///< What a stretch may lose when its letters are scored in twos.
+  int seed_threshold = 0;
+  int slack = 0;  ///< What a window may lack of the trigger, as a hit may be longer.
   int longest_drop = 0;
   int word_size = 0;
   int word_threshold = 0;
@@ -49,8 +56,13 @@ struct Tables {
   [[nodiscard]] WHORL_PORTABLE int score(std::uint32_t across, std::uint32_t down) const {
     return scores[32 * query[across] + subject[down]];
   }
-  [[nodiscard]] WHORL_PORTABLE std::size_t diagonals() const {
-    return block_letters * (query_blocks.end + subject_blocks.end);
+  [[nodiscard]] WHORL_PORTABLE std::size_t diagonals() const { return query_end + subject_end; }
+  [[nodiscard]] WHORL_PORTABLE int least_window_score(std::uint32_t across) const {
+    return std::min(triggers[across] - slack, int{INT8_MAX});
+  }
+  /// Only the first of a run of words is a seed. This is what the word before needs to be one.
+  [[nodiscard]] WHORL_PORTABLE int threshold_before(std::uint32_t across) const {
+    return seeds[across - 1] == query[across - 1] ? seed_threshold : INT8_MAX;
   }
 };
 
@@ -67,13 +79,12 @@ struct Ungapped : Stretch {
   int score;
 };
 
-/// What stages::Scan gives for whole groups of diagonals, by vector code.
-[[nodiscard]] std::vector<Stretch> scan_diagonals(const Tables& tables, Range diagonals);
+/// What stages::Seeds gives for these diagonals, by an index and vector code.
+[[nodiscard]] std::vector<Stretch> find_seeds(const Tables& tables, Range diagonals);
 
 namespace stages {
-/// Gives the runs of blocks in which a diagonal's running score comes near the trigger. It takes
-/// two letters at a step, in a byte, and knows nothing of records.
-struct Scan {
+/// Gives the runs of seeds whose windows come near the trigger. Its sums are those of bytes.
+struct Seeds {
   using In = std::size_t;
   static constexpr std::size_t gain = pipeline::unbounded;
 
@@ -87,36 +98,49 @@ struct Scan {
   void run(std::span<const In> inputs, Emit&& stretches) const {
     const std::size_t each = tables->diagonals_per_input;
     for (const Stretch& stretch :
-         scan_diagonals(*tables, {inputs.front() * each, (inputs.back() + 1) * each}))
+         find_seeds(*tables, {inputs.front() * each, (inputs.back() + 1) * each}))
       stretches(stretch);
+  }
+
+  WHORL_PORTABLE static int add(int one, int other) {
+    return std::min(std::max(one + other, int{INT8_MIN}), int{INT8_MAX});
+  }
+
+  WHORL_PORTABLE static bool passes(const Tables& own, std::uint32_t across, std::uint32_t down) {
+    const auto score = [&](std::uint32_t at) {
+      return own.score(across + at - before_seed, down + at - before_seed);
+    };
+    const int two = score(before_seed) + score(before_seed + 1);
+    if (add(two, score(before_seed - 1)) >= own.threshold_before(across)) return false;
+    int left = 0;
+    for (int sum = 0, at = before_seed; at-- > 0; left = std::max(left, sum))
+      sum = add(sum, score(static_cast<std::uint32_t>(at)));
+    int right = two + score(before_seed + 2);
+    for (int sum = right, at = before_seed + seed_letters; at < int{window_letters};
+         right = std::max(right, sum))
+      sum = add(sum, score(static_cast<std::uint32_t>(at++)));
+    return left + right >= own.least_window_score(across);
   }
 
   template <class Emit>
   WHORL_PORTABLE static void follow(const Tables& own, std::size_t diagonal, Emit& stretches) {
-    const std::size_t group = diagonal / block_letters;
+    const std::size_t first = diagonal < own.query_end ? own.query_end - diagonal : 0;
+    auto across = static_cast<std::uint32_t>(first + margin);
+    auto down = static_cast<std::uint32_t>(across + diagonal - own.query_end);
     Stretch open{0, 0, 0};
-    int sum = 0;
-    for (std::size_t block = own.query_blocks.begin; block < own.query_blocks.end; ++block) {
-      const std::size_t opposite = block + group - own.query_blocks.end;
-      if (opposite < own.subject_blocks.begin || opposite >= own.subject_blocks.end) continue;
-      const auto query =
-          static_cast<std::uint32_t>(block * block_letters + diagonal % block_letters);
-      const auto subject = static_cast<std::uint32_t>(opposite * block_letters);
-      int best = 0;
-      WHORL_UNROLL
-      for (std::uint32_t at = 0; at < block_letters; at += 2) {
-        const int two =
-            own.score(query + at, subject + at) + own.score(query + at + 1, subject + at + 1);
-        sum = std::min(std::max(sum + std::max(two, -128), 0), 255);
-        best = std::max(best, sum);
+    // The scores of the last letter, and of the last two.
+    for (int one = INT8_MIN, two = INT8_MIN; across < own.query_end && down < own.subject_end;
+         ++across, ++down) {
+      const int score = own.scores[32 * own.seeds[across] + own.subject[down]];
+      if (two + score >= own.seed_threshold && passes(own, across - 2, down - 2)) {
+        if (open.length == 0 || across - 2 > open.query + open.length + joining_distance) {
+          stretches.keep_if(open.length > 0, open);
+          open = {across - 2, down - 2, 0};
+        }
+        open.length = across + 1 - open.query;
       }
-      if (best > 0 && best >= own.triggers[query] - own.slack) {
-        if (open.length == 0) open = {query, subject, 0};
-        open.length += block_letters;
-      } else if (open.length > 0) {
-        stretches(open);
-        open.length = 0;
-      }
+      two = one + score;
+      one = score;
     }
     stretches.keep_if(open.length > 0, open);
   }
@@ -124,19 +148,19 @@ struct Scan {
   const Tables* tables;
 };
 
-/// Scores a stretch letter by letter, and keeps the part that has to do with reaching the trigger.
+/// Scores a stretch and its flanks, and keeps the part that has to do with reaching the trigger.
 struct ExactScore {
   using In = Stretch;
   static constexpr std::size_t gain = 1;
 
   template <class Emit>
   WHORL_PORTABLE void operator()(Stretch stretch, Emit&& kept) const {
-    const Tables& own = *tables;
+    const Tables own = *tables;
     const std::uint32_t shift = stretch.subject - stretch.query;
     int sum = 0;
     std::uint32_t start = stretch.query;
     int behind = 0;
-    // The margin ends this, if nothing else does.
+    // Padding ends both loops, if nothing else does.
     for (std::uint32_t at = start - 1; sum - behind < own.longest_drop; --at) {
       behind += own.score(at, at + shift);
       start = behind > sum ? at : start;
@@ -144,8 +168,11 @@ struct ExactScore {
     }
     std::uint32_t first = start;
     std::uint32_t end = 0;
-    for (std::uint32_t at = stretch.query; at < stretch.query + stretch.length; ++at) {
+    int peak = 0;
+    for (std::uint32_t at = stretch.query;
+         at < stretch.query + stretch.length || (sum > 0 && peak - sum < own.longest_drop); ++at) {
       sum = std::max(sum + own.score(at, at + shift), 0);
+      peak = at < stretch.query + stretch.length ? sum : std::max(peak, sum);
       start = sum == 0 ? at + 1 : start;
       if (sum < own.triggers[at]) continue;
       first = end == 0 ? start : first;
@@ -180,8 +207,7 @@ struct CutAtRecords {
   template <class Emit>
   WHORL_PORTABLE void operator()(Stretch rest, Emit&& pieces) const {
     const Tables& own = *tables;
-    while (rest.length > 0 && rest.query < own.query_ends[own.queries - 1] &&
-           rest.subject < own.subject_ends[own.subjects - 1]) {
+    while (rest.length > 0 && rest.query < own.query_end && rest.subject < own.subject_end) {
       const std::uint32_t across = record_at(own.query_ends, own.queries, rest.query);
       const std::uint32_t down = record_at(own.subject_ends, own.subjects, rest.subject);
       const std::uint32_t behind =
@@ -286,7 +312,7 @@ struct TwoHits {
 [[nodiscard]] inline auto hit_graph(const Tables* tables) {
   using pipeline::node;
   return node(
-      "diagonal scan", stages::Scan{tables},
+      "seed windows", stages::Seeds{tables},
       node("exact score", stages::ExactScore{tables},
            node("cut at records", stages::CutAtRecords{tables},
                 node("two-hit extension", stages::TwoHits{tables}, pipeline::Sink<Ungapped>{}))));

@@ -5,11 +5,11 @@ namespace whorl::search::protein {
 /// Some whole queries and some whole subjects, laid out for the pipeline.
 class Tile {
  public:
-  Tile(const Rules& rules, const Queries& queries, const sequence::Residues& database)
-      : rules_(rules), queries_(queries), database_(database) {}
+  Tile(const Rules& rules, const Queries& queries, const sequence::Residues& database);
 
   /// Both are ranges of records.
   void load(Range queries, Range subjects);
+  [[nodiscard]] Range queries() const { return loaded_; }
 
   /// `place(array)` gives the address at which the stages will find a copy of it.
   template <class Place>

@@ -2,11 +2,12 @@
 
 namespace whorl::search::protein {
 namespace {
-/// The scan's arrays for a chunk fit the second-level cache.
-constexpr std::size_t chunk_letters = 1 << 17;
-constexpr std::size_t most_batch_letters = 1 << 13;
-constexpr std::size_t enough_tasks = 256;
-constexpr std::size_t most_task_chunks = 16;
+/// Each word of a large chunk fills the lanes, and a large batch pays for putting it there.
+constexpr std::size_t most_chunk_letters = 1 << 20;
+constexpr std::size_t most_batch_letters = 1 << 15;
+constexpr std::size_t least_batch_letters = 1 << 12;
+constexpr std::size_t enough_tasks = 64;
+constexpr std::size_t most_task_chunks = 4;
 
 /// Runs of records with at most so many letters, unless one has more.
 std::vector<Range> cut(const sequence::Records& all, std::size_t letters) {
@@ -50,10 +51,12 @@ Tiles::Tiles(const Context& context, const Rules& rules, const Queries& queries,
       rules_(rules),
       queries_(queries),
       database_(database),
-      chunks_(cut(database, chunk_letters)),
+      chunks_(cut(database, std::clamp(database.letters() /
+                                           (queries.all.letters() > least_batch_letters ? 8 : 24),
+                                       most_chunk_letters / 8, most_chunk_letters))),
       batches_(cut(queries.all, std::clamp<std::size_t>(
                                     queries.all.letters() / divide_up(enough_tasks, chunks_.size()),
-                                    1 << 10, most_batch_letters))),
+                                    least_batch_letters, most_batch_letters))),
       tasks_per_batch_(
           std::clamp(divide_up(enough_tasks, std::max<std::size_t>(batches_.size(), 1)),
                      divide_up(chunks_.size(), most_task_chunks), chunks_.size())),
@@ -104,8 +107,11 @@ Harvest Tiles::search(std::size_t task, std::size_t thread) {
       starts.clear();
       for (; hit != hits.end() && hit->subject_record == first.subject_record &&
              hit->query_record == first.query_record;
-           ++hit)
-        starts.push_back({worker.tile.within_records(*hit), hit->score});
+           ++hit) {
+        // Seeds that are far apart may lead to one hit.
+        if (starts.empty() || hit->query != hit[-1].query || hit->subject != hit[-1].subject)
+          starts.push_back({worker.tile.within_records(*hit), hit->score});
+      }
       const std::size_t sketches = worker.pairs.sketch(batch.begin + first.query_record,
                                                        chunk.begin + first.subject_record, starts);
       if (sketches == 0) continue;
