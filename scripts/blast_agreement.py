@@ -1,5 +1,6 @@
 """How well the rows of whorl search agree with those of BLAST+. For the tests and the benchmark."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -92,4 +93,46 @@ class Agreement:
             and self.found >= 0.9
             and self.strong_same >= 0.7
             and self.rows <= 1.15
+        )
+
+
+@dataclass(frozen=True)
+class PairAgreement:
+    """For proteins, by the best row of each query and subject. Shares are of BLAST's pairs."""
+
+    strong_found: float
+    found: float
+    strong_within_a_percent: float
+    strong_rows: float
+
+    @classmethod
+    def of(cls, own_text: str, blast_text: str) -> "PairAgreement":
+        def figures(text: str) -> list[tuple[tuple[str, str], float, float]]:
+            rows = (line.split("\t") for line in text.splitlines())
+            return [((row[0], row[1]), float(row[10]), float(row[11])) for row in rows]
+
+        all_rows = figures(own_text), figures(blast_text)
+        own, blast = ({pair: rest for pair, *rest in reversed(rows)} for rows in all_rows)
+        strong = [pair for pair, (evalue, _) in blast.items() if evalue <= STRONG]
+        within = [
+            pair
+            for pair in strong
+            if pair in own
+            and all(
+                math.isclose(*two, rel_tol=0.01) for two in zip(own[pair], blast[pair], strict=True)
+            )
+        ]
+        own_rows, blast_rows = (sum(evalue <= STRONG for _, evalue, _ in rows) for rows in all_rows)
+        return cls(
+            len(own.keys() & strong) / len(strong),
+            len(own.keys() & blast.keys()) / len(blast),
+            len(within) / len(strong),
+            own_rows / blast_rows,
+        )
+
+    def is_close(self) -> bool:
+        return (
+            self.strong_found >= 0.98
+            and self.strong_within_a_percent >= 0.9
+            and 0.8 <= self.strong_rows <= 1.2
         )

@@ -5,7 +5,8 @@ declare -A debian_packages=(
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
            libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
-  [blast]="ncbi-blast+"
+  [blast]="ncbi-blast+ parasail"
+  [proteins]="diamond-aligner mmseqs2-examples"
   [genomes]="emboss-test ragout-examples smalt-examples time"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"

@@ -40,7 +40,8 @@ whorl_test(kmeans_test SOURCES learn/kmeans_test.cpp learn/kmeans_exact_test.cpp
 whorl_test(kmeans_scale_test SOURCES learn/kmeans_scale_test.cpp RANKS 2 3)
 whorl_test(pls_test SOURCES learn/pls_test.cpp RANKS 2 3)
 whorl_test(alignment_test SOURCES sequence/alignment_test.cpp sequence/statistics_test.cpp)
-whorl_test(search_test SOURCES sequence/search_test.cpp RANKS 3)
+whorl_test(search_test SOURCES sequence/search_test.cpp sequence/protein_test.cpp RANKS 3)
+whorl_test(pairwise_test SOURCES sequence/pairwise_test.cpp RANKS 3)
 
 # Run by the Python tests.
 add_executable(failing_program runtime/failing_program.cpp)

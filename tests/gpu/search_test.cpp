@@ -1,6 +1,6 @@
 // The CPU is the oracle.
 #include "gpu/on_gpu.hpp"
-#include "sequence/genomes.hpp"
+#include "sequence/proteins.hpp"
 
 namespace whorl::test {
 namespace {
@@ -38,6 +38,24 @@ TEST_F(GpuSearch, ALongQueryInPieces) {
 
 TEST_F(GpuSearch, RepeatsOverflowNoQueue) {
   expect_same({Letters(300, 1)}, {Letters(500, 1)}, {.dust = false}, 700 << 10);
+}
+
+TEST_F(GpuSearch, ProteinsHaveTheCpusHits) {
+  std::vector<Letters> family = Lineage(3, acids).family(40, 250);
+  family[2].assign(90, sequence::residue('Q'));
+  const auto queries = residues(std::span(family).first(5));
+  for (const auto topology : {Topology::unified, Topology::separate, Topology::mixed}) {
+    Context context = open(8 << 20);
+    Context on_cpu(context.cluster());
+    const search::Options options{.task = search::Task::blastp, .topology = topology};
+    const Found expected(on_cpu, queries, residues(family), options);
+    const Found found(context, queries, residues(family), options);
+    EXPECT_GT(expected.summary.hits, 10);
+    EXPECT_EQ(found.texts, expected.texts);
+    for (std::size_t stage = 0; stage < 4; ++stage)
+      EXPECT_EQ(found.summary.stages[stage].items_out, expected.summary.stages[stage].items_out);
+    EXPECT_GT(context.gpu()->uploaded_bytes(), queries.letters());
+  }
 }
 }  // namespace
 }  // namespace whorl::test

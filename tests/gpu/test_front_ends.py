@@ -14,6 +14,7 @@ from dna import make_family
 from pls_oracle import survey
 from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
+from proteins import make_proteins
 
 pytestmark = pytest.mark.skipif(not (BIN / "host_gpu_whorl").exists(), reason="no CUDA code")
 FIT = ["kmeans", "data.npy", "-k", 20, "--tol", 0, "--max-iter", 6, "--summary", "s.json"]
@@ -47,6 +48,16 @@ def test_search_has_the_cpus_bytes(program, ranks):
     make_family(copies=6)
     flags = ["search", "query.fa", "db.fa", "--task", "blastn", "-t", 3, "--summary", "s.json"]
     assert whorl(*flags).stdout == run(program, *flags, *CUDA, ranks=ranks).stdout
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+@pytest.mark.parametrize(
+    "words", ["search query.fa db.fa --task blastp", "pairwise query.fa --distances d.csv"]
+)
+def test_proteins_have_the_cpus_bytes(program, words):
+    make_proteins(copies=8)
+    flags = [*words.split(), "-t", 3, "--summary", "s.json"]
+    assert whorl(*flags).stdout == run(program, *flags, *CUDA, ranks=2).stdout
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
 
 

@@ -5,9 +5,9 @@
 
 #include "io/fixture.hpp"
 #include "whorl/core/random.hpp"
-#include "whorl/io/nucleotide_files.hpp"
 #include "whorl/io/sequence/formats.hpp"
 #include "whorl/io/sequence/packed_file.hpp"
+#include "whorl/io/sequence_files.hpp"
 
 namespace whorl::test {
 namespace {
@@ -94,7 +94,7 @@ std::string as_two_bit(const Records& records, bool is_big_endian, std::size_t v
 class Dna : public TableTest {
  protected:
   Records read_records(const std::string& bytes) {
-    return records_of(io::read_nucleotides(context, save(bytes, "d.fa")));
+    return records_of(io::read_sequences<sequence::Nucleotides>(context, save(bytes, "d.fa")));
   }
 };
 
@@ -106,7 +106,7 @@ TEST_F(Dna, SpellingsOfOneFile) {
         "; old\r>gi|7|a Müller 5'->3'\tnote\rAC-GT\r#\r--NNRT\r>empty\r>b\rN\rT\r>"}) {
     EXPECT_EQ(read_records(text), clean) << text;
   }
-  const auto all = io::read_nucleotides(context, path("d.fa"));
+  const auto all = io::read_sequences<sequence::Nucleotides>(context, path("d.fa"));
   EXPECT_EQ(all.id(0), "gi|7|a");
   EXPECT_EQ((std::vector{all.record_at(0), all.record_at(7), all.record_at(8)}),
             (std::vector<std::size_t>{0, 0, 1}));
@@ -120,7 +120,7 @@ TEST_F(Dna, FaultsHaveAPlaceAndACause) {
       {"\nACGT\n", "line 2: FASTA begins with"},
       {"@r\nACGT\n+\nIIII", "FASTQ"},
       {">a\r\nAC\r\nGT\rMKVL\n",
-       "line 4: 'L' in the record 'a' is no letter of DNA; this may be a protein"},
+       "line 4: 'L' in the record 'a' is no letter of DNA; this may be a stray line"},
       {">a\nAC>b\nGT", "line 2: a '>' stands in the middle"},
       {">a\nAC\n>\nGT", "line 3: the record has no name"},
       {std::string("\xff\xfe>\0a\0", 6), "save it as UTF-8"},
@@ -144,7 +144,7 @@ TEST_F(Dna, AnyPiecesGiveTheLettersBack) {
     io::parse_fasta(next, packer, flaws, [](std::size_t) {});
     const Nucleotides all = std::move(packer).finish();
     ASSERT_EQ(records_of(all), records);
-    const std::string joined = spelled(all, {0, all.bases()});
+    const std::string joined = spelled(all, {0, all.letters()});
     for (std::size_t at = 0; at < joined.size(); at += 5) {
       EXPECT_EQ(spelled(all, {at, std::min(at + 37, joined.size())}), joined.substr(at, 37));
     }
@@ -164,7 +164,10 @@ TEST_F(Dna, TheCacheServesOnlyWhileItIsTrue) {
     const std::string file = save(as_fasta({{"a", letters}}), "d.fa");
     const timespec times[] = {{1, 0}, {1, nanoseconds}};
     if (world().is_root()) utimensat(AT_FDCWD, file.c_str(), times, 0);
-    const std::string found = records_of(io::read_nucleotides_cached(context, file)).front().second;
+    const std::string found =
+        records_of(io::read_sequences<sequence::Nucleotides>(context, file, {.is_cached = true}))
+            .front()
+            .second;
     world().barrier();
     return found;
   };
@@ -182,10 +185,18 @@ TEST_F(Dna, TheCacheServesOnlyWhileItIsTrue) {
 }
 
 TEST(PackedFile, TheStoredSampleOpens) {
-  const auto all = io::open_packed(Container::open(WHORL_SAMPLES "/dna-1.whorl-packed"),
-                                   {.bytes = 51, .seconds = 1});
+  const auto all = io::open_packed<Nucleotides>(
+      Container::open(WHORL_SAMPLES "/dna-1.whorl-packed"), {.bytes = 51, .seconds = 1}, {});
   EXPECT_EQ(records_of(all),
             (Records{{"a one", "ACGTACGTACGTACGTACGTACGTACGTACGTNNNR"}, {"b", "TTN"}}));
+}
+
+TEST(PackedFile, TheStoredSampleOfProteinsOpens) {
+  const auto all = io::open_packed<sequence::Residues>(
+      Container::open(WHORL_SAMPLES "/proteins-1.whorl-packed"), {.bytes = 19, .seconds = 1}, {});
+  EXPECT_EQ(all.title(0), "a one");
+  EXPECT_THAT(all.of(0), testing::ElementsAre(12, 11, 19, 6));
+  EXPECT_THAT(all.of(1), testing::ElementsAre(17, 23, 24));
 }
 }  // namespace
 }  // namespace whorl::test

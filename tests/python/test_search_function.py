@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 from dna import make_family, search
 from programs import ROOT
+from proteins import make_proteins
 
 import whorl
 
@@ -24,6 +25,16 @@ def test_files_and_mappings_give_the_commands_table():
     assert len(expected["sseq"]) > 20
     assert whorl.search("query.fa", "db.fa", **options).to_pydict() == expected
     assert whorl.search(genes, database, n_threads=3, **options).to_pydict() == expected
+
+
+def test_blastp_takes_the_commands_options():
+    queries, database = make_proteins(copies=30)
+    flags = "-task blastp -matrix PAM70 -comp_based_stats 1 -threshold 12 -window_size 30 -seg yes"
+    search(*flags.split(), "-soft_masking", "true", "-o", "hits.parquet")
+    options = {"task": "blastp", "matrix": "PAM70", "comp_based_stats": 1, "threshold": 12}
+    hits = whorl.search(queries, database, **options, window_size=30, seg=True, soft_masking=True)
+    assert hits.num_rows > 20
+    assert hits.to_pydict() == pyarrow.parquet.read_table("hits.parquet").to_pydict()
 
 
 def test_no_hits_are_a_typed_table_and_a_warning():

@@ -16,6 +16,7 @@ import pytest
 from containers import read_sections, write_sections
 from dna import search, write_fasta
 from programs import ROOT, command_line, failure, read_json, run, whorl
+from proteins import ACIDS, make_proteins
 
 OUTPUTS = ["-o", "rows.npy", "--model", "m.whorl", "--summary", "summary.json"]
 FIT = ["kmeans", "data.npy", "-k", 40, "--tol", 0, "--max-iter", 60, "--restarts", 3, *OUTPUTS]
@@ -256,6 +257,51 @@ def test_the_stored_sample_of_search_resumes():
     assert expected.count("Score =") == 2
     assert search("--outfmt", 0, "--checkpoint", "saved", "--summary", "summary.json") == expected
     assert read_json("summary.json")["resumed_from"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("blastp", "search a.fa a.fa --task blastp --outfmt 0"),
+        ("pairwise", "pairwise a.fa --cigar"),
+    ],
+)
+def test_the_stored_samples_for_proteins_resume(name, words):
+    shutil.copytree(ROOT / f"tests/samples/checkpoint-{name}-1", "saved")
+    letters = "".join(ACIDS[byte % 20] for byte in hashlib.shake_128().digest(120))
+    write_fasta("a.fa", {"a": letters, "b": letters[:50] + letters[53:]})
+    saving = [*words.split(), "--checkpoint", "saved", "--summary", "summary.json"]
+    assert whorl(*saving).stdout == whorl(*words.split()).stdout
+    assert read_json("summary.json")["resumed_from"] == 1
+    assert "the scores" in failure(*saving, "-q", "--matrix", "PAM30")
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["search db.fa db.fa --task blastp --max-target-seqs 3", "pairwise db.fa --distances d.npy"],
+)
+def test_a_killed_run_on_proteins_resumes_to_the_same_bytes(words):
+    make_proteins(copies=150)
+    saving = [
+        *words.split(),
+        "-q",
+        "-o",
+        "out.tsv",
+        "--checkpoint",
+        "saved",
+        "--checkpoint-every",
+        0,
+    ]
+    with subprocess.Popen(command_line("whorl", *saving, "-t", 1)) as process:
+        while process.poll() is None and not list(Path("saved").glob("*.whorl")):
+            time.sleep(0.001)
+        process.kill()
+    assert not Path("out.tsv").exists()
+    whorl(*saving, "--summary", "summary.json", ranks=2)
+    assert read_json("summary.json")["resumed_from"] > 0
+    resumed = [path.read_bytes() for path in Path().glob("d.npy")]
+    assert Path("out.tsv").read_text() == whorl(*words.split()).stdout
+    assert resumed == [path.read_bytes() for path in Path().glob("d.npy")]
 
 
 def test_the_stored_sample_of_pls_resumes():

@@ -79,8 +79,9 @@ struct Genomes {
 
 /// On the root, all that a search says of each query.
 struct Found {
-  Found(Context& context, const sequence::Nucleotides& queries,
-        const sequence::Nucleotides& database, search::Options options) {
+  template <class Sequences>
+  Found(Context& context, const Sequences& queries, const Sequences& database,
+        search::Options options) {
     options.wants_blocks = true;
     summary = search::run(context, queries, database, options, [&](const search::QueryHits& found) {
       std::ostringstream text;

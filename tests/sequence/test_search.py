@@ -137,7 +137,7 @@ def test_queries_that_can_have_no_hits_are_named_once():
         ("-taxids 9606", "-taxids is not supported"),
         ("-ungapped", "-ungapped is not supported"),
         ("-task dc-megablast", "dc-megablast"),
-        ("-soft_masking false", "-soft_masking can only be true"),
+        ("-soft_masking false", "hard masking is only for blastp"),
         ("-evalue -outfmt 6", "-evalue needs a value"),
         ("-evalue 0", "above 0"),
         ("-outfmt 5", "format '5' is not supported"),

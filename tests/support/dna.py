@@ -62,12 +62,13 @@ def search(*options, **how):
 
 def beside_blast(*flags):
     """What both programs print for the same command line."""
-    if not Path("db.fa.nsq").exists():
+    program, kind = ("blastp", "prot") if "blastp" in flags else ("blastn", "nucl")
+    if not Path(f"db.fa.{kind[0]}sq").exists():
         subprocess.run(
-            ["makeblastdb", "-in", "db.fa", "-dbtype", "nucl"], check=True, capture_output=True
+            ["makeblastdb", "-in", "db.fa", "-dbtype", kind], check=True, capture_output=True
         )
     flags = ["-query", "query.fa", "-db", "db.fa", *map(str, flags)]
-    return whorl("search", *flags).stdout, subprocess.check_output(["blastn", *flags], text=True)
+    return whorl("search", *flags).stdout, subprocess.check_output([program, *flags], text=True)
 
 
 def cells(text):
