@@ -15,6 +15,7 @@
 #include "whorl/learn/pls/pls.hpp"
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
+#include "whorl/sequence/pairwise/pairwise.hpp"
 #include "whorl/sequence/search/search.hpp"
 
 namespace whorl::bench {
@@ -27,8 +28,9 @@ struct Sizes {
   int runs = 3;
   int peak_rounds = 20'000;
   int resamples = 1000;
+  std::size_t proteins = 20'000;
 };
-constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24};
+constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24, 4};
 
 /// Tensor cores with nothing to wait for.
 struct OnlyProducts {
@@ -255,7 +257,7 @@ class Bench {
     };
     const auto database = random_dna(sizes_.items);
     Context on_cpu(context_.cluster());
-    std::printf("\nblastn in %zu random bases\n", database.bases());
+    std::printf("\nblastn in %zu random bases\n", database.letters());
     for (const std::size_t letters : {std::size_t{2000}, sizes_.rows / 10}) {
       const auto query = random_dna(letters);
       const auto hits_on = [&](Context& context, pipeline::Topology topology) {
@@ -275,6 +277,44 @@ class Bench {
                     1e3 * own, 1e3 * cpu);
       }
     }
+  }
+
+  void time_proteins() {
+    const auto random_proteins = [](std::size_t count) {
+      sequence::ResiduePacker packer({});
+      for (std::size_t record = 0; record < count; ++record) {
+        std::vector<std::uint8_t> letters(100 + scramble(record) % 500);
+        for (std::size_t at = 0; at < letters.size(); ++at)
+          letters[at] =
+              static_cast<std::uint8_t>(scramble(record << 10 | at) % sequence::amino_acids);
+        packer.add(letters);
+        packer.end_record("random");
+      }
+      return std::move(packer).finish();
+    };
+    const auto database = random_proteins(sizes_.proteins);
+    const auto queries = random_proteins(1 + sizes_.proteins / 400);
+    Context on_cpu(context_.cluster());
+    std::printf("\n%zu random proteins against %zu\n", queries.records(), database.records());
+    const auto time = [&](const char* name, const std::function<std::int64_t(Context&)>& work) {
+      std::int64_t expected = 0;
+      const double cpu = seconds_of([&] { expected = work(on_cpu); });
+      const double own = seconds_of([&] { require(work(context_) == expected, name); });
+      std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n", name, 1e3 * own, 1e3 * cpu);
+    };
+    time("blastp", [&](Context& context) {
+      return static_cast<std::int64_t>(search::run(context, queries, database,
+                                                   {.task = search::Task::blastp},
+                                                   [](const search::QueryHits&) {})
+                                           .hits);
+    });
+    time("pairwise", [&](Context& context) {
+      std::int64_t sum = 0;
+      pairwise::run(context, queries, database, {}, [&](std::span<const pairwise::Pair> pairs) {
+        for (const pairwise::Pair& pair : pairs) sum += pair.score;
+      });
+      return sum;
+    });
   }
 
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
@@ -341,6 +381,7 @@ int main(int argc, char** argv) try {
   bench.time_kmeans(points.view(), argv[1]);
   bench.time_pls(points.view());
   bench.time_search();
+  bench.time_proteins();
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;

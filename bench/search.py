@@ -6,39 +6,17 @@ Exits with 1 if the hits are not close to BLAST's, or one's score is not that of
 
 import argparse
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from blast_agreement import Agreement
-from support.genomes import prepare
-from support.running import WHORL, print_row
+from support.genomes import letters_of, prepare
+from support.running import WHORL, print_row, race, timed
 
 QUERIES = ["coli-2kb", "coli-100kb", "bacterial-genes", "human-2kb", "human-100kb", "human-genes"]
 # Doubled: a match, a mismatch, a gap, and each letter of a gap.
 SCORES = {"megablast": (2, -4, 0, -5), "blastn": (4, -6, -10, -4)}
-
-
-def timed(command: list[object], output: Path) -> float:
-    with output.open("w") as file:
-        start = time.perf_counter()
-        subprocess.run(list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start
-
-
-def peak_megabytes(command: list[object], output: Path) -> tuple[float, float]:
-    """With the seconds. A child of this large process would be charged with its memory."""
-    record = output.with_suffix(".memory")
-    seconds = timed(["/usr/bin/time", "-f", "%M", "-o", record, *command], output)
-    return int(record.read_text()) * 1024 / 1e6, seconds
-
-
-def letters_of(path: Path) -> dict[str, str]:
-    records = (record.partition("\n") for record in path.read_text().split(">")[1:])
-    return {name: lines.replace("\n", "").upper() for name, _, lines in records}
 
 
 def count_invented(rows: Path, task: str, queries: dict[str, str], database: dict[str, str]) -> int:
@@ -83,12 +61,7 @@ def compare(query: Path, database: Path, task: str, options: argparse.Namespace)
         [*program, *flags, "-outfmt", 6] for program in (["blastn"], [WHORL, "search"])
     ]
     outputs = [query.with_suffix(".blast"), query.with_suffix(".whorl")]
-    first = [peak_megabytes(*pair) for pair in zip(commands, outputs, strict=True)]
-    repeats = min(options.repeats, int(30 / first[0][1]))
-    turns = [[timed(*pair) for pair in zip(commands, outputs, strict=True)] for _ in range(repeats)]
-    blast, own = map(
-        statistics.median, zip(*turns or [[seconds for _, seconds in first]], strict=True)
-    )
+    (blast, blast_megabytes), (own, own_megabytes) = race(commands, outputs, options.repeats)
     rows = outputs[0].read_text()
     agreement = Agreement.of(outputs[1].read_text(), rows)
     timed(
@@ -105,7 +78,7 @@ def compare(query: Path, database: Path, task: str, options: argparse.Namespace)
     shares = [agreement.strong_found, agreement.found, agreement.strong_same, agreement.rows]
     print_row(
         f"{task:9}", f"{query.stem:15}", f"{blast:.3f}", f"{own:.3f}", f"{blast / own:.1f}×",
-        f"{first[0][0]:.0f}", f"{first[1][0]:.0f}", f"{len(rows.splitlines()):,}",
+        f"{blast_megabytes:.0f}", f"{own_megabytes:.0f}", f"{len(rows.splitlines()):,}",
         *(f"{100 * share:.2f}%" for share in shares), agreement.misprinted, invented,
     )  # fmt: skip
     return agreement.is_close() and invented == 0

@@ -1,7 +1,7 @@
-"""Real DNA from Debian's packages, as a database and queries that are not in it.
+"""Real sequences from Debian's packages, as databases and queries.
 
 Human chromosome X (GRCh37) is from smalt-examples, the bacteria from ragout-examples, and GenBank's
-human genes from emboss-test.
+human genes from emboss-test. The proteins are UniProtKB's, from mmseqs2-examples.
 """
 
 import gzip
@@ -13,6 +13,7 @@ Records = list[tuple[str, str]]
 BACTERIA = Path("/usr/share/doc/ragout/examples")
 CHROMOSOME_X = Path("/usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz")
 GENBANK = Path("/usr/share/EMBOSS/test/genbank/gbpri1.seq")
+PROTEINS = Path("/usr/share/doc/mmseqs2/example-data")
 
 
 def read(path: Path) -> Records:
@@ -23,6 +24,11 @@ def read(path: Path) -> Records:
     return [
         (title.split()[0].replace("|", "_"), lines.replace("\n", "")) for title, _, lines in records
     ]
+
+
+def letters_of(path: Path) -> dict[str, str]:
+    records = (record.partition("\n") for record in path.read_text().split(">")[1:])
+    return {name: lines.replace("\n", "").upper() for name, _, lines in records}
 
 
 def bacterium(species: str, strain: str) -> Records:

@@ -1,6 +1,7 @@
 """Runs the whorl program for a benchmark, and reads its summary."""
 
 import json
+import statistics
 import subprocess
 import time
 from collections.abc import Sequence
@@ -34,6 +35,30 @@ def run_whorl(arguments: Sequence[object], folder: Path, threads: int, ranks: in
     subprocess.run([str(word) for word in command], check=True)
     seconds = time.perf_counter() - start
     return WhorlRun(json.loads(summary.read_text()), seconds)
+
+
+def timed(command: Sequence[object], output: Path) -> float:
+    with output.open("w") as file:
+        start = time.perf_counter()
+        subprocess.run(list(map(str, command)), stdout=file, stderr=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+
+def race(
+    commands: Sequence[Sequence[object]], outputs: Sequence[Path], repeats: int
+) -> list[tuple[float, float]]:
+    """Each one's median seconds, in turns that are fewer if the first is slow, and peak megabytes."""
+    runs = list(zip(commands, outputs, strict=True))
+    first, megabytes = [], []
+    for command, output in runs:
+        # A child of this large process would be charged with its memory.
+        record = output.with_suffix(".memory")
+        first.append(timed(["/usr/bin/time", "-f", "%M", "-o", record, *command], output))
+        megabytes.append(int(record.read_text()) * 1024 / 1e6)
+    turns = [[timed(*run) for run in runs] for _ in range(min(repeats, int(30 / first[0])))]
+    return list(
+        zip(map(statistics.median, zip(*turns or [first], strict=True)), megabytes, strict=True)
+    )
 
 
 def print_row(*cells: object) -> None:
