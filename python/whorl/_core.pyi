@@ -168,6 +168,13 @@ class PairwiseOptions:
     def __init__(self, mode: str, matrix: str, /) -> None: ...
 
 def pairwise(
-    session: Session, queries: _Source, targets: _Source | None, options: PairwiseOptions, cigar: bool, /
+    session: Session,
+    queries: _Source,
+    targets: _Source | None,
+    options: PairwiseOptions,
+    cigar: bool,
+    /,
 ) -> _Columns: ...
-def pairwise_distances(session: Session, sequences: _Source, options: PairwiseOptions, /) -> _Doubles: ...
+def pairwise_distances(
+    session: Session, sequences: _Source, options: PairwiseOptions, /
+) -> _Doubles: ...
