@@ -41,6 +41,16 @@ class Job {
   std::size_t taken_ = 0;
 };
 
+TEST(Tasks, TakingAResultMayUseTheThreads) {
+  Context context(world(), {.threads = 2});
+  std::atomic<std::size_t> calls = 0;
+  run_tasks(context, {100, [](std::size_t task, std::size_t) { return result_of(task); },
+                      [&](std::size_t, std::span<const std::byte>) {
+                        context.threads().for_each(5, [&](std::size_t, std::size_t) { ++calls; });
+                      }});
+  EXPECT_EQ(world().allreduce(calls.load(), Sum{}), 500);
+}
+
 TEST(Tasks, EachIsDoneOnceAndTakenInOrder) {
   for (const std::size_t threads : {1, 3}) {
     Context context(world(), {.threads = threads});

@@ -15,6 +15,13 @@
 #include "whorl/core/error.hpp"
 
 namespace whorl {
+namespace {
+thread_local int unaided = 0;
+}  // namespace
+
+Threads::Unaided::Unaided() { ++unaided; }
+Threads::Unaided::~Unaided() { --unaided; }
+
 struct Threads::Arena {
   std::optional<tbb::global_control> more_threads_than_cores;
   tbb::task_arena arena;
@@ -37,7 +44,7 @@ Threads::~Threads() = default;
 
 void Threads::for_each(std::size_t tasks,
                        const std::function<void(std::size_t, std::size_t)>& body) const {
-  if (count_ == 1 || tasks <= 1) {
+  if (count_ == 1 || tasks <= 1 || unaided > 0) {
     for (std::size_t index = 0; index < tasks; ++index) {
       body(index, 0);
       memory_.relax();

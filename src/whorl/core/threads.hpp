@@ -29,6 +29,16 @@ class Threads {
   void for_ranges(std::size_t items, std::size_t grain,
                   const std::function<void(Range, std::size_t)>& body) const;
 
+  /// While it lives, the thread that made it runs its loops by itself. That is for when another
+  /// keeps all threads for long, as the loops would wait for them.
+  class Unaided {
+   public:
+    Unaided();
+    Unaided(const Unaided&) = delete;
+    Unaided& operator=(const Unaided&) = delete;
+    ~Unaided();
+  };
+
  private:
   struct Arena;
   std::size_t count_;

@@ -97,6 +97,7 @@ class Crew {
   std::size_t first_failed_ = SIZE_MAX;
   std::exception_ptr failure_;
   bool is_dismissed_ = false;
+  Threads::Unaided caller_;
   std::thread foreman_;
 };
 
