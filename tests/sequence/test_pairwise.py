@@ -91,7 +91,7 @@ def test_distances_are_one_less_the_identities(ranks):
     pairwise("--mode", "global", "--cigar", "-o", "out.tsv", "--distances", "d.npy", ranks=ranks)
     pairwise("--mode", "global", "--distances", "d.csv", "--memory", "1M", ranks=ranks)
     assert Path("out.tsv").read_text() == expected
-    square = pd.read_csv("d.csv", float_precision="round_trip")
+    square = pd.read_csv("d.csv", engine="pyarrow")
     assert list(square) == names
     upper = np.zeros(square.shape)
     upper[np.triu_indices(len(names), 1)] = [1 - float(row[7]) for row in cells(expected)[1:]]

@@ -19,8 +19,10 @@ constexpr std::uint32_t before_seed = 22;
 constexpr std::uint32_t seed_letters = 3;
 /// Seeds on a diagonal with at most so many letters between them go on together.
 constexpr std::uint32_t joining_distance = 64;
-/// Padding before and after the letters of a tile. One letter of padding also ends each record.
+/// Padding before and after the letters of a tile.
 constexpr std::uint32_t margin = 32;
+/// Padding that ends each record. No window or stretch spans it, so neighbours don't change a hit.
+constexpr std::uint32_t record_gap = joining_distance + 1;
 
 class Neighbourhoods;
 
@@ -192,9 +194,9 @@ struct Piece : Stretch {
   std::uint32_t room;
 };
 
-struct CutAtRecords {
+struct FindRecords {
   using In = Stretch;
-  static constexpr std::size_t gain = pipeline::unbounded;
+  static constexpr std::size_t gain = 1;
 
   WHORL_PORTABLE static std::uint32_t record_at(const std::uint32_t* ends, std::uint32_t count,
                                                 std::uint32_t position) {
@@ -205,20 +207,16 @@ struct CutAtRecords {
   }
 
   template <class Emit>
-  WHORL_PORTABLE void operator()(Stretch rest, Emit&& pieces) const {
+  WHORL_PORTABLE void operator()(Stretch stretch, Emit&& pieces) const {
     const Tables& own = *tables;
-    while (rest.length > 0 && rest.query < own.query_end && rest.subject < own.subject_end) {
-      const std::uint32_t across = record_at(own.query_ends, own.queries, rest.query);
-      const std::uint32_t down = record_at(own.subject_ends, own.subjects, rest.subject);
-      const std::uint32_t behind =
-          std::min(rest.query - (across == 0 ? margin : own.query_ends[across - 1]),
-                   rest.subject - (down == 0 ? margin : own.subject_ends[down - 1]));
-      const std::uint32_t room =
-          std::min(own.query_ends[across] - rest.query, own.subject_ends[down] - rest.subject);
-      const std::uint32_t length = std::min(room, rest.length);
-      pieces(Piece{{rest.query, rest.subject, length}, across, down, behind, room});
-      rest = {rest.query + length, rest.subject + length, rest.length - length};
-    }
+    const std::uint32_t across = record_at(own.query_ends, own.queries, stretch.query);
+    const std::uint32_t down = record_at(own.subject_ends, own.subjects, stretch.subject);
+    const std::uint32_t behind =
+        std::min(stretch.query - (across == 0 ? margin : own.query_ends[across - 1]),
+                 stretch.subject - (down == 0 ? margin : own.subject_ends[down - 1]));
+    const std::uint32_t room =
+        std::min(own.query_ends[across] - stretch.query, own.subject_ends[down] - stretch.subject);
+    pieces(Piece{stretch, across, down, behind, room - record_gap});
   }
 
   const Tables* tables;
@@ -314,7 +312,7 @@ struct TwoHits {
   return node(
       "seed windows", stages::Seeds{tables},
       node("exact score", stages::ExactScore{tables},
-           node("cut at records", stages::CutAtRecords{tables},
+           node("find records", stages::FindRecords{tables},
                 node("two-hit extension", stages::TwoHits{tables}, pipeline::Sink<Ungapped>{}))));
 }
 using HitGraph = decltype(hit_graph(nullptr));

@@ -13,7 +13,7 @@ void lay_out(const sequence::Records& all, Letters letters, Range records,
   for (std::size_t record = records.begin; record < records.end; ++record) {
     const Range range = all.range_of(record);
     copy.insert(copy.end(), letters.data() + range.begin, letters.data() + range.end);
-    copy.push_back(sequence::no_residue);
+    copy.resize(copy.size() + record_gap, sequence::no_residue);
     ends.push_back(static_cast<std::uint32_t>(copy.size()));
   }
   copy.resize(copy.size() + margin, sequence::no_residue);

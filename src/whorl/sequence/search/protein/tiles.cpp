@@ -9,12 +9,12 @@ constexpr std::size_t least_batch_letters = 1 << 12;
 constexpr std::size_t enough_tasks = 64;
 constexpr std::size_t most_task_chunks = 4;
 
-/// Runs of records with at most so many letters, unless one has more.
+/// Runs of records with at most so many letters, unless one has more, and as much padding at most.
 std::vector<Range> cut(const sequence::Records& all, std::size_t letters) {
   std::vector<Range> runs;
   for (std::size_t first = 0; first < all.records(); first = runs.back().end)
-    runs.push_back(
-        {first, std::max(first + 1, all.record_at(all.range_of(first).begin + letters))});
+    runs.push_back({first, std::clamp(all.record_at(all.range_of(first).begin + letters), first + 1,
+                                      first + letters / record_gap)});
   return runs;
 }
 }  // namespace
