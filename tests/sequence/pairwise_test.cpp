@@ -120,6 +120,21 @@ TEST(Pairwise, AnyScoresInAnyModeAreOptimal) {
   }
 }
 
+TEST(Pairwise, AWeakAlignmentIsFoundWhereverALongTargetIsCut) {
+  Lineage lineage(5, "ACGT");
+  const Letters query = lineage.fresh(400);
+  std::vector<Letters> targets;
+  for (std::size_t place = 0; place < 1500; place += 97) {
+    // It gains so slowly that its 400 letters fit a byte, and only all of them give the score.
+    Letters target = lineage.fresh(1901 + place % 4);
+    for (std::size_t at = 0; at < query.size(); ++at) {
+      if (at % 3 != 0) target[place + at] = query[at];
+    }
+    targets.push_back(target);
+  }
+  expect_optimal({query}, targets, {.match = 1, .mismatch = 2, .gap_open = 5, .gap_extend = 2});
+}
+
 TEST(Pairwise, ScoresPassSixteenBitsUpwardAndDownward) {
   Lineage lineage(1, "ACGT");
   const Letters query = lineage.fresh(1300);

@@ -1,5 +1,7 @@
 #include "whorl/sequence/pairwise/block_aligner.hpp"
 
+#include <deque>
+
 namespace whorl::pairwise {
 namespace {
 /// How many of the longest are better aligned one at a time, as the other lanes would stand idle.
@@ -20,24 +22,71 @@ std::size_t count_too_long(std::span<const LaneTarget> targets, std::size_t lane
   }
   return best;
 }
+
+void sort_longest_first(std::vector<LaneTarget>& targets) {
+  std::ranges::sort(targets, std::greater{},
+                    [](const LaneTarget& one) { return one.letters.size(); });
+}
 }  // namespace
 
+// A long target would keep one lane busy while the others idle, so it is cut into pieces that
+// overlap. No cell of a piece is above its true value. If a column has the same sum as in the piece
+// before, it is therefore true, and so is all that follows.
+void BlockAligner::score_in_bytes(Letters one) {
+  std::size_t letters = 0;
+  for (const LaneTarget& other : others_) letters += other.letters.size();
+  const std::size_t longest =
+      std::max(letters / count_lanes(LaneWidth::one_byte) * 3 / 4, 4 * Seams::overlap);
+  struct Piece {
+    int* whole_score;
+    int score = 0;
+    Seams seams;
+  };
+  std::deque<Piece> pieces;
+  std::vector<LaneTarget> targets;
+  for (const LaneTarget& other : others_) {
+    Letters rest = other.letters;
+    if (rest.size() <= longest) {
+      targets.push_back(other);
+      continue;
+    }
+    const std::size_t step = round_up(rest.size() / divide_up(rest.size(), longest), 4);
+    for (bool is_first = false; !is_first; rest = rest.first(rest.size() - (is_first ? 0 : step))) {
+      is_first = rest.size() <= step + Seams::overlap;
+      Piece& piece = pieces.emplace_back(Piece{other.score});
+      targets.push_back(
+          {is_first ? rest : rest.last(step + Seams::overlap), &piece.score, &piece.seams});
+    }
+  }
+  sort_longest_first(targets);
+  if (count_too_long(targets, count_lanes(LaneWidth::one_byte)) == targets.size()) return;
+  score_in_lanes(job_.scoring, LaneWidth::one_byte, one, targets, scratch_);
+  for (const Piece& piece : pieces) *piece.whole_score = 0;
+  for (std::size_t at = 0; at < pieces.size(); ++at) {
+    const auto& [whole_score, score, seams] = pieces[at];
+    const bool is_true = at + 1 == pieces.size() || pieces[at + 1].whole_score != whole_score ||
+                         pieces[at + 1].seams.at_end == seams.after_overlap;
+    *whole_score = is_true ? std::max(*whole_score, score) : overflowed;
+  }
+}
+
 void BlockAligner::score_against(Letters one) {
-  std::ranges::sort(others_, std::greater{},
-                    [](const LaneTarget& other) { return other.letters.size(); });
-  for (const LaneWidth width : {LaneWidth::one_byte, LaneWidth::two_bytes}) {
-    if (one.size() > longest_lane_query) break;
-    const std::span suited(std::ranges::find_if(others_,
-                                                [&](const LaneTarget& other) {
-                                                  return suits_lanes(
-                                                      job_.scoring, width,
-                                                      std::min(one.size(), other.letters.size()));
-                                                }),
-                           others_.end());
-    const std::span tried = suited.subspan(count_too_long(suited, count_lanes(width)));
-    if (tried.empty()) continue;
-    score_in_lanes(job_.scoring, width, one, tried, scratch_);
+  const auto drop_scored = [&] {
     std::erase_if(others_, [](const LaneTarget& other) { return *other.score != overflowed; });
+  };
+  if (one.size() <= longest_lane_query) {
+    if (suits_lanes(job_.scoring, LaneWidth::one_byte, one.size())) score_in_bytes(one);
+    drop_scored();
+    sort_longest_first(others_);
+    const auto suits = [&](const LaneTarget& other) {
+      return suits_lanes(job_.scoring, LaneWidth::two_bytes,
+                         std::min(one.size(), other.letters.size()));
+    };
+    const std::span suited(std::ranges::find_if(others_, suits), others_.end());
+    const std::span tried =
+        suited.subspan(count_too_long(suited, count_lanes(LaneWidth::two_bytes)));
+    if (!tried.empty()) score_in_lanes(job_.scoring, LaneWidth::two_bytes, one, tried, scratch_);
+    drop_scored();
   }
   for (const LaneTarget& other : others_) *other.score = one_pair_.score(one, other.letters);
   others_.clear();

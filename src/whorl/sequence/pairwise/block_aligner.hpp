@@ -39,6 +39,8 @@ class BlockAligner {
  private:
   /// Gives each of `others_` its score, in the narrowest way that fits it.
   void score_against(Letters one);
+  /// The same for those that fit a byte.
+  void score_in_bytes(Letters one);
 
   const Job& job_;
   OnePair one_pair_;

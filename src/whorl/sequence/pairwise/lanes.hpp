@@ -3,9 +3,19 @@
 
 /// Scores one query against many targets, each in a lane of the vectors.
 namespace whorl::pairwise {
+/// For a piece of a long target, the sums of the cells in two of its columns.
+struct Seams {
+  /// The letters that a piece shares with the one before. It and the length of every piece but the
+  /// first are multiples of 4.
+  static constexpr std::size_t overlap = 160;
+  int after_overlap = 0;
+  int at_end = 0;
+};
+
 struct LaneTarget {
   Letters letters;
   int* score = nullptr;
+  Seams* seams = nullptr;
 };
 
 /// The score of a local alignment that outgrew its lane.

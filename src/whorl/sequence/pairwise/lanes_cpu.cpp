@@ -84,6 +84,23 @@ class Lanes {
     return best;
   }
 
+  [[nodiscard]] int sum_of_column(std::size_t lane) const {
+    int sum = 0;
+    for (std::size_t row = 0; row < 2 * query_.size(); ++row) sum += rows_[row * count + lane];
+    return sum;
+  }
+
+  /// Notes the seam that a lane is at. Returns where it must stop next.
+  [[nodiscard]] std::ptrdiff_t mind_seams(std::size_t lane) const {
+    const auto& [target, next] = lanes_[lane];
+    constexpr std::ptrdiff_t overlap = Seams::overlap;
+    const std::ptrdiff_t end = std::ssize(target->letters);
+    if (target->seams == nullptr) return end;
+    if (next == overlap) target->seams->after_overlap = sum_of_column(lane);
+    if (next == end) target->seams->at_end = sum_of_column(lane);
+    return next < overlap && end % pass_columns == 0 ? overlap : end;
+  }
+
   /// Returns the passes until the next target ends, or 0 if none is left.
   std::size_t change_targets(Vector& best) {
     HWY_ALIGN std::array<Cell, count> bests{};
@@ -92,7 +109,7 @@ class Lanes {
     std::size_t passes = SIZE_MAX;
     for (std::size_t index = 0; index < count; ++index) {
       auto& [target, next] = lanes_[index];
-      if (target != nullptr && (next >= std::ssize(target->letters) ||
+      if (target != nullptr && (next >= mind_seams(index) ||
                                 (mode == Mode::local && bests[index] == hwy::LimitsMax<Cell>()))) {
         *target->score = score_of(index, bests[index]);
         target = nullptr;
@@ -106,8 +123,7 @@ class Lanes {
       }
       if (target != nullptr)
         passes = std::min(
-            passes,
-            divide_up(static_cast<std::size_t>(std::ssize(target->letters) - next), pass_columns));
+            passes, divide_up(static_cast<std::size_t>(mind_seams(index) - next), pass_columns));
     }
     if (passes == SIZE_MAX) return 0;
     const auto is_fresh = hn::MaskFromVec(hn::Load(Tag(), are_fresh.data()));
