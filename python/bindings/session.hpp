@@ -38,6 +38,7 @@ class Session : private report::Terminal {
 
 void bind_session(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_graph(nb::module_& module);
 void bind_kmeans(nb::module_& module);
 void bind_pairwise(nb::module_& module);
 void bind_pls(nb::module_& module);

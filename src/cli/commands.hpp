@@ -10,6 +10,7 @@ Command::Action declare_predict(Options& options);
 Command::Action declare_search(Options& options);
 Command::Action declare_pairwise(Options& options);
 Command::Action declare_info(Options& options);
+[[nodiscard]] std::vector<Command> graph_commands();
 
 /// Throws UsageError for a flag of BLAST+ that search doesn't have.
 [[nodiscard]] std::vector<std::string> respell_blast_flags(std::span<const std::string> words);

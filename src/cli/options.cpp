@@ -58,12 +58,36 @@ char parse_character(const std::string& option, const std::string& text) {
   throw UsageError(fmt::format("{} takes one character, not '{}'", option, text));
 }
 
-void require_a_command(const CLI::App& app, const std::vector<Command>& commands, int argc,
-                       char** argv) {
-  if (argc < 2) throw UsageError("no command was given\n\n" + app.help());
-  const std::string first = argv[1];
-  if (first.starts_with('-') || std::ranges::count(commands, first, &Command::name) > 0) return;
-  throw UsageError(fmt::format("there is no command '{}'; whorl --help lists them", first));
+using Actions = std::map<const CLI::App*, Command::Action>;
+
+void declare_all(CLI::App& app, const std::vector<Command>& commands, const std::string& line,
+                 Actions& actions) {
+  app.require_subcommand(1);
+  for (const Command& command : commands) {
+    CLI::App* const own = app.add_subcommand(command.name, command.description)->group("Commands");
+    if (command.declare) {
+      Options options(own, line);
+      actions[own] = command.declare(options);
+    } else {
+      declare_all(*own, command.members, line, actions);
+      own->footer(fmt::format("whorl {} COMMAND --help shows its options.", command.name));
+    }
+  }
+}
+
+/// `words` are those after the `group`.
+void require_a_command(const CLI::App& app, const std::vector<Command>& commands,
+                       const std::string& group, std::span<const std::string> words) {
+  if (words.empty()) throw UsageError("no command was given\n\n" + app.help());
+  if (words.front().starts_with('-')) return;
+  const auto named = std::ranges::find(commands, words.front(), &Command::name);
+  if (named == commands.end()) {
+    throw UsageError(
+        fmt::format("there is no command '{}'; {} --help lists them", words.front(), group));
+  }
+  if (named->declare) return;
+  require_a_command(*app.get_subcommand(named->name), named->members, group + " " + named->name,
+                    words.subspan(1));
 }
 
 void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
@@ -138,6 +162,14 @@ void Options::data(std::string& path) {
 }
 
 void Options::table(io::ReadOptions& options, bool picks_columns) {
+  group("Reading the table");
+  if (!picks_columns) list("--columns", "A,B,C", options.columns, "Use these columns alone");
+  text("--id", "COLUMN", options.id, "Carry this column into the result, as text");
+  flag("--drop-missing", options.drop_missing, "Leave out rows with an empty or NaN cell");
+  layout(options);
+}
+
+void Options::layout(io::ReadOptions& options) {
   const auto character = [&](const std::string& name, std::optional<char>& value,
                              const std::string& help) {
     const auto parse = [&value, name](const std::string& text) {
@@ -145,10 +177,6 @@ void Options::table(io::ReadOptions& options, bool picks_columns) {
     };
     command_->add_option_function<std::string>(name, parse, help)->type_name("CHAR");
   };
-  group("Reading the table");
-  if (!picks_columns) list("--columns", "A,B,C", options.columns, "Use these columns alone");
-  text("--id", "COLUMN", options.id, "Carry this column into the result, as text");
-  flag("--drop-missing", options.drop_missing, "Leave out rows with an empty or NaN cell");
   command_
       ->add_option_function<std::string>(
           "--header", [&options](const std::string& answer) { options.header = answer == "yes"; },
@@ -202,18 +230,13 @@ void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, 
   CLI::App app("Heavy analyses, fast, with the same bytes on any number of threads or ranks.",
                "whorl");
   app.set_version_flag("--version", fmt::format("whorl {}", version()));
-  app.require_subcommand(1);
   app.get_formatter()->column_width(30);
-  std::map<std::string, Command::Action> actions;
-  for (const Command& command : commands) {
-    Options options(app.add_subcommand(command.name, command.description)->group("Commands"),
-                    command_line(cluster, argc, argv));
-    actions[command.name] = command.declare(options);
-  }
+  Actions actions;
+  declare_all(app, commands, command_line(cluster, argc, argv), actions);
   app.footer("whorl COMMAND --help shows a command's options and examples.");
 
-  require_a_command(app, commands, argc, argv);
   std::vector<std::string> words(argv + 1, argv + argc);
+  require_a_command(app, commands, "whorl", words);
   if (const auto named = std::ranges::find(commands, words.front(), &Command::name);
       named != commands.end() && named->respell) {
     words = named->respell(std::span(words).subspan(1));
@@ -227,6 +250,8 @@ void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, 
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{} (see --help)", error.what()));
   }
-  actions.at(app.get_subcommands().front()->get_name())(cluster);
+  const CLI::App* chosen = &app;
+  while (!actions.contains(chosen)) chosen = chosen->get_subcommands().front();
+  actions.at(chosen)(cluster);
 }
 }  // namespace whorl::cli

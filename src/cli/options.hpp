@@ -73,6 +73,8 @@ class Options {
   void data(std::string& path);
   /// --id, --header and the like. Unless the command `picks_columns`, also --columns.
   void table(io::ReadOptions& options, bool picks_columns = false);
+  /// Of those, the ones that say how text is laid out.
+  void layout(io::ReadOptions& options);
   /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and the
   /// budgets.
   void common(CommonOptions& options, bool has_result = true);
@@ -94,6 +96,8 @@ struct Command {
   std::function<Action(Options&)> declare;
   /// If it takes another program's spellings: turns the words after its name into its own.
   std::function<std::vector<std::string>(std::span<const std::string>)> respell = nullptr;
+  /// A group has these, and no `declare`.
+  std::vector<Command> members = {};
 };
 
 /// Parses the command line and runs the command that it names. Throws UsageError.

@@ -18,6 +18,7 @@ add_library(whorl_engine STATIC
   primitives/tiles_cpu.cpp
   cluster/cluster.cpp
   cluster/lifetime.cpp
+  cluster/mail.cpp
   storage/container.cpp
   storage/output_file.cpp
   runtime/checkpoint.cpp
@@ -30,6 +31,26 @@ add_library(whorl_engine STATIC
   runtime/tally.cpp
   runtime/tasks.cpp
   pipeline/plan.cpp
+  graph/bfs.cpp
+  graph/build.cpp
+  graph/cdlp.cpp
+  graph/census.cpp
+  graph/edge_list.cpp
+  graph/graph.cpp
+  graph/graph500.cpp
+  graph/id_table.cpp
+  graph/kcore.cpp
+  graph/lcc.cpp
+  graph/neighbours.cpp
+  graph/numbering.cpp
+  graph/pagerank.cpp
+  graph/post.cpp
+  graph/profile.cpp
+  graph/rows.cpp
+  graph/saved.cpp
+  graph/sssp.cpp
+  graph/triangles.cpp
+  graph/wcc.cpp
   learn/principal_plane.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp
@@ -154,6 +175,8 @@ endif()
 if(whorl_has_cuda)
   whorl_part(cuda CUDA::cudart_static
     primitives/sort_cuda.cu
+    graph/pagerank_cuda.cu
+    graph/traversal_cuda.cu
     learn/kmeans/gpu_search_cuda.cu
     learn/pls/gpu_sums_cuda.cu
     sequence/pairwise/block_aligner_cuda.cu
@@ -161,7 +184,8 @@ if(whorl_has_cuda)
     sequence/search/seeder_cuda.cu
     core/gpu_cuda.cpp)
 else()
-  target_sources(whorl_engine PRIVATE core/gpu_none.cpp learn/kmeans/gpu_search_none.cpp
+  target_sources(whorl_engine PRIVATE core/gpu_none.cpp graph/on_gpu_none.cpp
+                 learn/kmeans/gpu_search_none.cpp
                  learn/pls/gpu_sums_none.cpp sequence/pairwise/block_aligner_none.cpp
                  sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()

@@ -49,7 +49,13 @@ Cluster::Placement Cluster::place(std::size_t count) {
 
 void Cluster::transfer(const std::vector<detail::Message<const std::byte>>& sends,
                        const std::vector<detail::Message<std::byte>>& receives) {
-  transport_->transfer(cut_up(sends, piece_bytes_), cut_up(receives, piece_bytes_));
+  start_transfer(sends, receives, 0)->wait();
+}
+
+std::unique_ptr<detail::Transfer> Cluster::start_transfer(
+    const std::vector<detail::Message<const std::byte>>& sends,
+    const std::vector<detail::Message<std::byte>>& receives, int channel) {
+  return transport_->start(cut_up(sends, piece_bytes_), cut_up(receives, piece_bytes_), channel);
 }
 
 void Cluster::send(std::span<const std::byte> bytes, std::size_t to) {

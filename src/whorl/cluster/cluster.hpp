@@ -131,6 +131,8 @@ class Cluster {
   void fail(int status, const std::function<void()>& report);
 
  private:
+  friend class Mail;
+
   template <class T>
   static constexpr detail::Scalar scalar_of() {
     if (std::is_floating_point_v<T>) return detail::Scalar::float64;
@@ -142,6 +144,9 @@ class Cluster {
   void broadcast_in_chain(std::span<std::byte> bytes, std::size_t root);
   void transfer(const std::vector<detail::Message<const std::byte>>& sends,
                 const std::vector<detail::Message<std::byte>>& receives);
+  [[nodiscard]] std::unique_ptr<detail::Transfer> start_transfer(
+      const std::vector<detail::Message<const std::byte>>& sends,
+      const std::vector<detail::Message<std::byte>>& receives, int channel);
 
   std::unique_ptr<detail::Transport> transport_;
   std::size_t piece_bytes_ = std::size_t{1} << 30;

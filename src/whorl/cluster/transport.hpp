@@ -18,6 +18,19 @@ struct Message {
   std::span<Byte> bytes;
 };
 
+/// Messages that are under way. They must be done before it, or their bytes, end.
+class Transfer {
+ public:
+  Transfer() = default;
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  virtual ~Transfer() = default;
+
+  /// Also moves them on.
+  [[nodiscard]] virtual bool is_done() = 0;
+  virtual void wait() = 0;
+};
+
 /// What Cluster needs of MPI. No call is given more than Cluster's piece size.
 class Transport {
  public:
@@ -37,9 +50,10 @@ class Transport {
   virtual void allgather(std::span<const std::byte> mine, std::span<std::byte> all) = 0;
   virtual void all_to_all(std::span<const std::uint64_t> sent,
                           std::span<std::uint64_t> received) = 0;
-  /// Starts all the messages at once, and waits for them. Those of one peer keep their order.
-  virtual void transfer(std::span<const Message<const std::byte>> sends,
-                        std::span<const Message<std::byte>> receives) = 0;
+  /// Starts all the messages at once. Those of one peer and channel keep their order.
+  [[nodiscard]] virtual std::unique_ptr<Transfer> start(
+      std::span<const Message<const std::byte>> sends, std::span<const Message<std::byte>> receives,
+      int channel) = 0;
 
   /// Tells the other ranks that this one has failed, and listens for a while to hear the same from
   /// them. Returns the ranks that are known to have failed, ascending.

@@ -47,6 +47,19 @@ bool has_ended() {
   return ended != 0;
 }
 
+struct MpiTransfer final : Transfer {
+  bool is_done() override {
+    int done = 0;
+    check(MPI_Testall(narrow(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE));
+    return done != 0;
+  }
+  void wait() override {
+    check(MPI_Waitall(narrow(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+  }
+
+  std::vector<MPI_Request> requests;
+};
+
 class MpiTransport final : public Transport {
  public:
   MpiTransport() {
@@ -95,19 +108,22 @@ class MpiTransport final : public Transport {
     check(MPI_Alltoall(sent.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T, world_));
   }
 
-  void transfer(std::span<const Message<const std::byte>> sends,
-                std::span<const Message<std::byte>> receives) override {
-    std::vector<MPI_Request> requests(sends.size() + receives.size());
-    MPI_Request* request = requests.data();
+  std::unique_ptr<Transfer> start(std::span<const Message<const std::byte>> sends,
+                                  std::span<const Message<std::byte>> receives,
+                                  int channel) override {
+    auto transfer = std::make_unique<MpiTransfer>();
+    transfer->requests.resize(sends.size() + receives.size());
+    MPI_Request* request = transfer->requests.data();
+    const int tag = first_data_tag + channel;
     for (const auto& [peer, bytes] : receives) {
-      check(MPI_Irecv(bytes.data(), narrow(bytes.size()), MPI_BYTE, narrow(peer), data_tag, world_,
+      check(MPI_Irecv(bytes.data(), narrow(bytes.size()), MPI_BYTE, narrow(peer), tag, world_,
                       request++));
     }
     for (const auto& [peer, bytes] : sends) {
-      check(MPI_Isend(bytes.data(), narrow(bytes.size()), MPI_BYTE, narrow(peer), data_tag, world_,
+      check(MPI_Isend(bytes.data(), narrow(bytes.size()), MPI_BYTE, narrow(peer), tag, world_,
                       request++));
     }
-    check(MPI_Waitall(narrow(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+    return transfer;
   }
 
   // Nothing is checked here: if MPI itself has failed, the caller goes on to abort.
@@ -150,8 +166,8 @@ class MpiTransport final : public Transport {
   }
 
  private:
-  static constexpr int data_tag = 0;
-  static constexpr int failure_tag = 1;
+  static constexpr int failure_tag = 0;
+  static constexpr int first_data_tag = 1;
 
   MPI_Comm world_ = MPI_COMM_NULL;
   int rank_ = 0;

@@ -1,6 +1,7 @@
 # Table and model files. Arrow stays behind the public headers.
 add_library(whorl_io STATIC
   file_format.cpp
+  graph_files.cpp
   kmeans_model.cpp
   model_file.cpp
   pair_tables.cpp
@@ -10,6 +11,16 @@ add_library(whorl_io STATIC
   table_reader.cpp
   table_scan.cpp
   table_writer.cpp
+  vertex_names.cpp
+  graph/dictionary.cpp
+  graph/gathered.cpp
+  graph/line_layout.cpp
+  graph/line_parser.cpp
+  graph/list_file.cpp
+  graph/npy_columns.cpp
+  graph/stored_graph.cpp
+  graph/text_list.cpp
+  graph/typed_list.cpp
   hits/fields.cpp
   hits/pairwise_writer.cpp
   hits/searched.cpp

@@ -47,7 +47,7 @@ struct BinnedSum {
     if (place < higher) place = higher;
   }
 
-  [[nodiscard]] double value() const {
+  [[nodiscard]] WHORL_PORTABLE double value() const {
     if (place == non_finite) return NAN;
     constexpr __int128 base = 1LL << 32;
     return std::ldexp(static_cast<double>((digits[0] * base + digits[1]) * base + digits[2]),

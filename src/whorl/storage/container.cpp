@@ -62,7 +62,8 @@ void ContainerWriter::write(std::span<const std::byte> bytes) {
   file_.write(as_text(bytes));
 }
 
-Container::Container(Buffer<std::byte> bytes, const Memory& memory) : bytes_(std::move(bytes)) {
+Container::Container(Buffer<std::byte> bytes, const Memory& memory, bool check_the_sum)
+    : bytes_(std::move(bytes)) {
   std::span<const std::byte> rest = bytes_;
   if (!signature.starts_with(as_text(rest).substr(0, signature.size()))) {
     throw InputError("it is not a Whorl model or checkpoint, or its start is damaged");
@@ -70,8 +71,9 @@ Container::Container(Buffer<std::byte> bytes, const Memory& memory) : bytes_(std
   const std::size_t checked_bytes = rest.size() - std::min(rest.size(), number_bytes);
   auto body = take(rest, checked_bytes);
   Hasher hasher;
-  memory.for_runs(body.size(), [&](Range run) { hasher.add(body.subspan(run.begin, run.size())); });
-  if (hasher.value() != take_number(rest)) {
+  memory.for_runs(check_the_sum ? body.size() : 0,
+                  [&](Range run) { hasher.add(body.subspan(run.begin, run.size())); });
+  if (check_the_sum && hasher.value() != take_number(rest)) {
     throw InputError("the file is truncated or damaged: its checksum is wrong");
   }
   take(body, signature.size());
@@ -86,7 +88,7 @@ Container::Container(Buffer<std::byte> bytes, const Memory& memory) : bytes_(std
   }
 }
 
-Container Container::open(const std::string& path, const Memory& memory) {
+Container Container::open(const std::string& path, const Memory& memory, bool check_the_sum) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0) {
@@ -96,7 +98,7 @@ Container Container::open(const std::string& path, const Memory& memory) {
   const auto size = static_cast<std::size_t>(status.st_size);
   const bool fits = size <= memory.free_bytes() / 2;
   Container container(Buffer<std::byte>::map_file(file.get(), 0, size, fits ? Memory() : memory),
-                      memory);
+                      memory, check_the_sum);
   if (fits) container.reserved_ = memory.reserve(size);
   return container;
 }

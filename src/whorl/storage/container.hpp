@@ -43,9 +43,11 @@ class NewerFormatError : public InputError {
 class Container {
  public:
   /// Throws InputError unless the bytes are a whole and undamaged container of a known version.
-  explicit Container(Buffer<std::byte> bytes, const Memory& memory = {});
+  /// Of ranks that share a large file, one is enough to read all of it and `check_the_sum`.
+  explicit Container(Buffer<std::byte> bytes, const Memory& memory = {}, bool check_the_sum = true);
   /// Its pages stay in memory if they take no more than half of the free budget.
-  [[nodiscard]] static Container open(const std::string& path, const Memory& memory = {});
+  [[nodiscard]] static Container open(const std::string& path, const Memory& memory = {},
+                                      bool check_the_sum = true);
 
   [[nodiscard]] bool has(const std::string& name) const { return sections_.contains(name); }
   /// Throws InputError if there is none of that name.

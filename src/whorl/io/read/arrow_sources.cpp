@@ -299,19 +299,21 @@ class ArrowSource final : public RowSource {
 };
 }  // namespace
 
-std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request, Format format,
-                                      const Context& context) {
+std::unique_ptr<GroupedFile> open_grouped(const InputFile& file, Format format,
+                                          const Context& context) {
   const std::size_t threads = context.threads().count();
   // Arrow decodes the columns of a batch side by side, on threads of its own.
   check<Error>(arrow::SetCpuThreadPoolCapacity(static_cast<int>(threads)), "no threads for Arrow");
   // Arrow's own allocator is faster, but keeps tens of megabytes that it has no more use for.
   const bool is_tight = context.memory().budget_bytes() < std::size_t{2} << 30;
   arrow::MemoryPool* pool = is_tight ? arrow::system_memory_pool() : arrow::default_memory_pool();
-  if (format == Format::parquet) {
-    return std::make_unique<ArrowSource>(std::make_unique<ParquetFile>(file, threads > 1, pool),
-                                         request, context.memory());
-  }
-  return std::make_unique<ArrowSource>(std::make_unique<IpcFile>(file, threads > 1, pool), request,
+  if (format == Format::parquet) return std::make_unique<ParquetFile>(file, threads > 1, pool);
+  return std::make_unique<IpcFile>(file, threads > 1, pool);
+}
+
+std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request, Format format,
+                                      const Context& context) {
+  return std::make_unique<ArrowSource>(open_grouped(file, format, context), request,
                                        context.memory());
 }
 

@@ -1,5 +1,7 @@
 #pragma once
+#include "whorl/io/file_format.hpp"
 #include "whorl/io/read/arrow_columns.hpp"
+#include "whorl/io/read/input_file.hpp"
 
 namespace whorl::io {
 /// A file whose rows come in groups, each of which is decoded from its start.
@@ -16,6 +18,10 @@ class GroupedFile {
   /// Called now and then, to give back memory that reading has touched.
   virtual void relax() {}
 };
+
+/// For Parquet or IPC.
+[[nodiscard]] std::unique_ptr<GroupedFile> open_grouped(const InputFile& file, Format format,
+                                                        const Context& context);
 
 /// As file.read(), in the memory that one column takes. A decoder holds megabytes for each column
 /// that it has open, so this decodes a group column by column into a scratch file.

@@ -35,11 +35,11 @@ void TextChunk::narrow_to(Range wanted, char delimiter) {
   text = text.substr(skipped, walk.offset() - skipped);
 }
 
-std::string_view Cutter::head() {
+std::string_view Cutter::head(std::size_t least_bytes) {
   constexpr std::size_t few_lines = 4;
   constexpr std::size_t enough_lines = 32;
   constexpr std::size_t enough_bytes = std::size_t{1} << 20;
-  for (std::size_t bytes = std::size_t{1} << 16;; bytes *= 2) {
+  for (std::size_t bytes = least_bytes;; bytes *= 2) {
     fill(bytes);
     const std::string_view lines = whole_lines(bytes);
     const std::size_t count = count_line_breaks(lines);

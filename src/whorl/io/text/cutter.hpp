@@ -36,8 +36,8 @@ class Cutter {
                   std::size_t chunk_bytes = usual_chunk_bytes)
       : stream_(std::move(stream)), place_(start), chunk_bytes_(chunk_bytes) {}
 
-  /// The first few whole lines, without using them up.
-  [[nodiscard]] std::string_view head();
+  /// The first few whole lines, of about so many bytes or more, without using them up.
+  [[nodiscard]] std::string_view head(std::size_t least_bytes = std::size_t{1} << 16);
 
   /// Moves on to a place within head().
   void skip_to(TextPlace place);

@@ -13,18 +13,6 @@ namespace whorl::io {
 namespace {
 constexpr std::size_t max_rows = 1000;
 
-CellKind kind_of(std::string_view field) {
-  // Most wrong delimiters give one huge field.
-  constexpr std::size_t longest_number = 400;
-  if (is_empty_field(field)) return CellKind::empty;
-  if (trimmed(field).size() > longest_number) return CellKind::text;
-  const std::string cell = unquoted(field);
-  auto value = parse_number(cell, {.decimal = '.', .grouped = true});
-  if (!value) value = parse_number(cell, {.decimal = ',', .grouped = true});
-  if (!value) return CellKind::text;
-  return std::isfinite(*value) ? CellKind::number : CellKind::missing;
-}
-
 // Rows with numbers decide, because titles may be many. The other rows break ties.
 std::size_t usual_width(const std::vector<SampleRow>& rows) {
   std::map<std::size_t, std::pair<std::size_t, std::size_t>> votes;
@@ -137,6 +125,18 @@ MarkUse find_use(char mark, std::span<const SampleRow> rows, std::span<const std
   return use;
 }
 }  // namespace
+
+CellKind kind_of(std::string_view field) {
+  // Most wrong delimiters give one huge field.
+  constexpr std::size_t longest_number = 400;
+  if (is_empty_field(field)) return CellKind::empty;
+  if (trimmed(field).size() > longest_number) return CellKind::text;
+  const std::string cell = unquoted(field);
+  auto value = parse_number(cell, {.decimal = '.', .grouped = true});
+  if (!value) value = parse_number(cell, {.decimal = ',', .grouped = true});
+  if (!value) return CellKind::text;
+  return std::isfinite(*value) ? CellKind::number : CellKind::missing;
+}
 
 std::size_t SampleRow::count(CellKind wanted) const {
   return static_cast<std::size_t>(std::ranges::count(kinds, wanted));

@@ -12,11 +12,14 @@
 namespace whorl::io {
 enum class CellKind : std::uint8_t { empty, missing, number, text };
 
+/// A number may have either decimal mark.
+[[nodiscard]] CellKind kind_of(std::string_view field);
+
 /// One of a file's first rows that is not blank.
 struct SampleRow {
   std::string_view text;
   std::vector<std::string_view> fields;  ///< Still in their quotes.
-  std::vector<CellKind> kinds;           ///< A number may have either decimal mark.
+  std::vector<CellKind> kinds;
   TextPlace start;
   TextPlace end;
   bool is_comment = false;  ///< It starts with "# ", which is left out of the fields.
