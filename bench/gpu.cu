@@ -10,6 +10,8 @@
 
 #include "support/timing.hpp"
 #include "whorl/core/cuda_status.hpp"
+#include "whorl/graph/algorithms.hpp"
+#include "whorl/graph/graph500.hpp"
 #include "whorl/learn/kmeans/kmeans.hpp"
 #include "whorl/learn/kmeans/screen.cuh"
 #include "whorl/learn/pls/pls.hpp"
@@ -29,8 +31,9 @@ struct Sizes {
   int peak_rounds = 20'000;
   int resamples = 1000;
   std::size_t proteins = 20'000;
+  int graph_scale = 22;
 };
-constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24, 4};
+constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24, 4, 7};
 
 /// Tensor cores with nothing to wait for.
 struct OnlyProducts {
@@ -317,6 +320,37 @@ class Bench {
     });
   }
 
+  void time_graphs() {
+    Context on_cpu(context_.cluster());
+    const auto made = graph::graph500(on_cpu, {.scale = sizes_.graph_scale, .roots = 1});
+    graph::EdgeList list(on_cpu, true);
+    const EdgeTable<Slot>& out = made.graph.layout().out;
+    for (Slot row = 0; row < made.graph.slots(); ++row) {
+      for (std::size_t edge = out.offsets[row]; edge < out.offsets[row + 1]; ++edge) {
+        const graph::Edge ends{made.graph.id_of(row), made.graph.id_of(out.targets[edge])};
+        const auto weight = static_cast<double>(1 + scramble(edge) % 255);
+        if (ends.source < ends.target) list.add({&ends, 1}, {&weight, 1});
+      }
+    }
+    const graph::Graph whole = graph::build(on_cpu, std::move(list), {.is_directed = false});
+    std::printf("\nA Kronecker graph of %zu edges, with their copy to the GPU\n",
+                whole.edge_count());
+    const auto time = [&](const char* name, const auto& work) {
+      decltype(work(on_cpu)) expected;
+      const double cpu = seconds_of([&] { expected = work(on_cpu); });
+      const double own =
+          seconds_of([&] { require(std::ranges::equal(work(context_), expected), name); });
+      std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n", name, 1e3 * own, 1e3 * cpu);
+    };
+    time("bfs", [&](Context& context) { return graph::bfs(context, whole, made.roots[0]).depths; });
+    time("sssp",
+         [&](Context& context) { return graph::sssp(context, whole, made.roots[0]).values; });
+    time("wcc", [&](Context& context) { return graph::wcc(context, whole).values; });
+    const auto steps = static_cast<std::size_t>(sizes_.iterations);
+    time("pagerank",
+         [&](Context& context) { return graph::pagerank(context, whole, {0.85, steps, 0}).ranks; });
+  }
+
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
   [[nodiscard]] Matrix<float> make_points() const {
     std::printf("\nk-means, %zu x %zu, k = %zu\n", sizes_.rows, sizes_.columns, sizes_.clusters);
@@ -382,6 +416,7 @@ int main(int argc, char** argv) try {
   bench.time_pls(points.view());
   bench.time_search();
   bench.time_proteins();
+  bench.time_graphs();
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;

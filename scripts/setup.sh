@@ -8,6 +8,7 @@ declare -A debian_packages=(
   [blast]="ncbi-blast+ parasail"
   [proteins]="diamond-aligner mmseqs2-examples"
   [genomes]="emboss-test ragout-examples smalt-examples time"
+  [graphs]="time"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"
   [install]="git"
@@ -21,9 +22,10 @@ declare -A python_packages=(
   [build]="pyarrow==27.0.0 nanobind>=3,<4"
   [python]="numpy>=2 scikit-learn>=1.6"
   [data]="numpy>=2"
-  [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=9 scipy>=1.13 xxhash>=3"
+  [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=9 scipy>=1.13 xxhash>=3 networkx>=3"
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
   [genomes]="numpy>=2 scipy>=1.13"
+  [graphs]="numpy>=2 scipy>=1.13 networkit>=11"
   [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64' plspm"
 )
 

@@ -4,6 +4,7 @@
 import pyarrow.lib as _arrow  # noqa: F401
 
 from whorl._core import version as __version__
+from whorl._graph import Graph
 from whorl._kmeans import KMeans, load
 from whorl._pairwise import pairwise, pairwise_distances
 from whorl._pls import PLSPM
@@ -13,6 +14,7 @@ from whorl._tables import Table, read_table
 
 __all__ = [
     "PLSPM",
+    "Graph",
     "KMeans",
     "Table",
     "World",
@@ -26,5 +28,5 @@ __all__ = [
 ]
 
 # Pickles and reprs name the public place, so that the private modules are free to change.
-for _public in (KMeans, PLSPM, Table, World):
+for _public in (Graph, KMeans, PLSPM, Table, World):
     _public.__module__ = __name__

@@ -178,3 +178,51 @@ def pairwise(
 def pairwise_distances(
     session: Session, sequences: _Source, options: PairwiseOptions, /
 ) -> _Doubles: ...
+
+_Ids = NDArray[np.int64]
+_Vertices = _Ids | list[str | None]
+
+class Graph:
+    counts: tuple[int, int, bool]
+    def vertices(self, session: Session, /) -> _Vertices: ...
+    def ids_of(self, session: Session, texts: list[str], role: str, /) -> list[int]: ...
+    def bfs(self, session: Session, source: int, parents: bool, /) -> tuple[_Labels, _Vertices]: ...
+    def sssp(self, session: Session, source: int, /) -> _Doubles: ...
+    def pagerank(
+        self,
+        session: Session,
+        damping: float,
+        max_iter: int,
+        tol: float,
+        weighted: bool,
+        starts: dict[int, float],
+        /,
+    ) -> _Doubles: ...
+    def wcc(self, session: Session, /) -> _Vertices: ...
+    def cdlp(self, session: Session, max_iter: int, /) -> _Vertices: ...
+    def lcc(self, session: Session, /) -> _Doubles: ...
+    def kcore(self, session: Session, /) -> _Ids: ...
+
+def make_graph(
+    session: Session,
+    sources: _Ids,
+    targets: _Ids,
+    weights: _Doubles | None,
+    vertices: _Ids,
+    texts: list[str] | None,
+    directed: bool,
+    /,
+) -> Graph: ...
+def read_graph(
+    session: Session,
+    path: bytes,
+    vertices: bytes,
+    directed: bool,
+    weighted: bool,
+    text_ids: bool,
+    options: ReadOptions,
+    /,
+) -> Graph: ...
+def edge_columns(
+    session: Session, names: list[str], options: ReadOptions, weighted: bool, /
+) -> list[int]: ...

@@ -49,11 +49,23 @@ def read_table(
     `keep_missing` reads an empty cell as NaN.
     Ranks of mpirun that all name one file each get a share of it, unless `distributed` is false.
     """
-    options = _core.ReadOptions()
-    options.columns = columns.split(",") if isinstance(columns, str) else list(columns)
+    options = read_options(columns, header, delimiter, decimal, encoding)
     options.id = id or ""
     options.drop_missing = drop_missing
     options.keep_missing = keep_missing and not drop_missing
+    with session(distributed=distributed) as opened:
+        return read_with(opened, os.fspath(path), options)
+
+
+def read_options(
+    columns: Sequence[str],
+    header: bool | None,
+    delimiter: str | None,
+    decimal: str | None,
+    encoding: str | None,
+) -> _core.ReadOptions:
+    options = _core.ReadOptions()
+    options.columns = columns.split(",") if isinstance(columns, str) else list(columns)
     options.encoding = encoding or ""
     if header not in (None, True, False):
         raise ValueError(f"header takes True, False or None, not {header!r}")
@@ -65,8 +77,7 @@ def read_table(
         if len(mark.encode()) != 1:
             raise ValueError(f"{name} takes one character, not {mark!r}")
         setattr(options, name, mark)
-    with session(distributed=distributed) as opened:
-        return read_with(opened, os.fspath(path), options)
+    return options
 
 
 def existing(path: FilePath) -> bytes:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dna import make_family
+from graphs import random_edges, write_edges
 from pls_oracle import survey
 from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
@@ -41,6 +42,15 @@ def test_fit_and_predict_have_the_cpus_bytes(program, ranks, budget):
     predict = ["predict", "m.whorl", "data.npy", *CUDA, *budget, "--summary", "s.json"]
     assert run(program, *predict, ranks=ranks).stdout == expected
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+@pytest.mark.parametrize("words", ["sssp --source 0", "pagerank --max-iter 4 --tol 0"])
+def test_a_graph_has_the_cpus_bytes_on_one_rank_and_is_refused_on_more(program, words):
+    write_edges("e.txt", random_edges())
+    flags = ["graph", *words.split(), "e.txt", "--summary", "s.json"]
+    assert whorl(*flags).stdout == run(program, *flags, *CUDA).stdout
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+    assert "one GPU" in run(program, *flags, *CUDA, ranks=2, status=2).stderr
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

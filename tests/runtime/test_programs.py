@@ -22,7 +22,7 @@ def test_logistic_regression():
     assert run("logistic_regression", ranks=3).stdout == alone
 
 
-@pytest.mark.parametrize("example", ["word_count", "logistic_regression"])
+@pytest.mark.parametrize("example", ["word_count", "logistic_regression", "widest_paths"])
 def test_examples_are_short(example):
     assert len((ROOT / f"examples/{example}.cpp").read_text().splitlines()) < 80
 

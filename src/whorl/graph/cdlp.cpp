@@ -216,9 +216,9 @@ Result<Id> cdlp(Context& context, const Graph& graph, std::size_t max_iterations
   detail::refuse_gpu(context, "cdlp");
   detail::require_in_edges(graph, true);
   if (context.checkpoint().is_on()) {
-    context.checkpoint().identify({{"command", "graph cdlp"},
-                                   {"graph", detail::fingerprint(context, graph, false)},
-                                   {"--max-iter", std::to_string(max_iterations)}},
+    context.checkpoint().identify({{"the analysis", "cdlp"},
+                                   {"the graph", detail::fingerprint(context, graph, false)},
+                                   {"the limit of iterations", std::to_string(max_iterations)}},
                                   true);
   }
   Model model{{context, graph, detail::tabulate(context, graph.slots(), [&](std::size_t slot) {

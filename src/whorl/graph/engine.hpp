@@ -29,7 +29,8 @@ class Engine {
   /// For the next step. Every rank that has a slot for the vertex must do it. Threads may do it at
   /// once, for different slots.
   void activate(Slot slot, std::size_t thread = 0) {
-    if (!std::exchange(is_listed_[slot], true)) next_.add(slot, thread);
+    if (receiving == Receiving::first || !std::exchange(is_listed_[slot], true))
+      next_.add(slot, thread);
   }
 
   void activate_all() {
@@ -79,6 +80,8 @@ class Engine {
   using Update = detail::Update<Message>;
   static constexpr Receiving receiving = detail::receiving_of<Program>();
   static constexpr std::size_t few_edges = 16384;
+  static constexpr std::size_t batch = 64;
+  static constexpr std::size_t short_row = 8;
   static constexpr std::size_t most_frontiers = std::size_t{1} << 20;
 
   [[nodiscard]] bool is_pull_cheaper(std::size_t edges) const {
@@ -88,12 +91,7 @@ class Engine {
   }
 
   void hand_over(Slot target, const Message& message, std::size_t thread) {
-    if (!detail::receive(program_, target, message, thread)) return;
-    if (receiving != Receiving::first) {
-      activate(target, thread);
-    } else {
-      next_.add(target, thread);
-    }
+    if (detail::receive(program_, target, message, thread)) activate(target, thread);
   }
 
   /// The thread must have the target to itself.
@@ -111,23 +109,64 @@ class Engine {
 
   template <class Take>
   void push(std::span<const Slot> slots, const Take& take) {
-    constexpr std::size_t ahead = 8;
+    for (std::size_t first = 0; first < slots.size(); first += batch)
+      push_batch(slots.subspan(first, std::min(batch, slots.size() - first)), take);
+  }
+
+  /// On a road network no branch on a degree or a neighbour can be foreseen. So the edges of short
+  /// rows are listed and then sifted without branches, which also lets their loads overlap.
+  template <class Take>
+  void push_batch(std::span<const Slot> slots, const Take& take) {
     const EdgeTable<Slot> out{layout_.out.offsets, layout_.out.targets, layout_.out.weights};
+    std::array<Range, batch> rows;
     for (std::size_t index = 0; index < slots.size(); ++index) {
-      if (index + ahead < slots.size()) {
-        const std::size_t edge = out.offsets[slots[index + ahead]];
-        __builtin_prefetch(out.targets.data() + edge);
-        if (!out.weights.empty()) __builtin_prefetch(out.weights.data() + edge);
-      }
+      if (receiving != Receiving::first) is_listed_[slots[index]] = false;
+      rows[index] = out.edges_of(slots[index]);
+      __builtin_prefetch(out.targets.data() + rows[index].begin);
+      if (!out.weights.empty()) __builtin_prefetch(out.weights.data() + rows[index].begin);
+    }
+    std::array<std::size_t, batch * short_row> edges;
+    std::array<Slot, batch * short_row> sources;
+    std::size_t listed = 0;
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+      const Range row = rows[index];
       const Slot source = slots[index];
-      is_listed_[source] = false;
-      const Range edges = out.edges_of(source);
-      for (std::size_t edge = edges.begin; edge < edges.end; ++edge) {
-        const Slot target = out.targets[edge];
-        if (!detail::listens(program_, target)) continue;
-        const Message message = detail::message_along(program_, source, out, edge);
-        if (detail::wants(program_, target, message)) take(target, message);
+      if (row.size() > short_row) {
+        push_row(source, out, take);
+        continue;
       }
+      for (std::size_t at = 0; at < short_row; ++at) {
+        edges[listed + at] = row.begin + at;
+        sources[listed + at] = source;
+      }
+      listed += row.size();
+    }
+    std::array<Update, batch * short_row> updates;
+    std::array<std::uint32_t, batch * short_row> is_wanted;
+    for (std::size_t at = 0; at < listed; ++at) {
+      const Slot target = out.targets[edges[at]];
+      const Message message = detail::message_along(program_, sources[at], out, edges[at]);
+      updates[at] = {target, message};
+      is_wanted[at] = detail::listens(program_, target) && detail::wants(program_, target, message);
+    }
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < listed; ++at) {
+      updates[kept] = updates[at];
+      kept += is_wanted[at];
+    }
+    for (const Update& update : std::span(updates).first(kept))
+      __builtin_prefetch(&out.offsets[update.target]);
+    for (const auto& [target, message] : std::span(updates).first(kept)) take(target, message);
+  }
+
+  template <class Take>
+  void push_row(Slot source, const EdgeTable<Slot>& out, const Take& take) {
+    const Range row = out.edges_of(source);
+    for (std::size_t edge = row.begin; edge < row.end; ++edge) {
+      const Slot target = out.targets[edge];
+      if (!detail::listens(program_, target)) continue;
+      const Message message = detail::message_along(program_, source, out, edge);
+      if (detail::wants(program_, target, message)) take(target, message);
     }
   }
 

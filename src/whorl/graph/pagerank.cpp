@@ -200,13 +200,13 @@ bool holds_nine_digits(Context& context, const Graph& graph, const Buffer<double
 void identify(Context& context, const Graph& graph, const PageRankOptions& options) {
   const Bytes starts = to_bytes(options.personalization);
   context.checkpoint().identify(
-      {{"command", "graph pagerank"},
-       {"graph", detail::fingerprint(context, graph, options.is_weighted)},
-       {"--damping", fmt::format("{}", options.damping)},
-       {"--tol", fmt::format("{}", options.tolerance)},
-       {"--max-iter", std::to_string(options.max_iterations)},
-       {"--weighted", options.is_weighted ? "yes" : "no"},
-       {"--personalization", fmt::format("{:016x}", hash_of(starts))}},
+      {{"the analysis", "pagerank"},
+       {"the graph", detail::fingerprint(context, graph, options.is_weighted)},
+       {"the damping", fmt::format("{}", options.damping)},
+       {"the tolerance", fmt::format("{}", options.tolerance)},
+       {"the limit of iterations", std::to_string(options.max_iterations)},
+       {"the use of weights", options.is_weighted ? "yes" : "no"},
+       {"the personalization", fmt::format("{:016x}", hash_of(starts))}},
       true);
 }
 }  // namespace
