@@ -24,44 +24,36 @@ CASES = {
 }
 
 
-def count_invented(rows: str, blast_rows: str, letters: dict[str, str]) -> int:
-    """Rows whose letters are not there, and strong pairs that BLAST+ lacks and is not full for."""
+def find_doubtful(rows: str, blast_rows: str, letters: dict[str, str]) -> list[str]:
+    """The queries of rows with wrong letters, and of strong pairs that BLAST+ had room for but lacks."""
     subjects: dict[str, set[str]] = {}
     for line in blast_rows.splitlines():
         subjects.setdefault(line.split()[0], set()).add(line.split()[1])
-    invented = 0
+    doubtful = []
     for line in rows.splitlines():
         query, subject, *_, first, last, start, end, evalue, _, upper, lower = line.split()
         known = subjects.get(query, set())
-        invented += (
+        if (
             upper.replace("-", "") != letters[query][int(first) - 1 : int(last)]
             or lower.replace("-", "") != letters[subject][int(start) - 1 : int(end)]
             or (float(evalue) <= STRONG and subject not in known and len(known) < 500)
-        )
-    return invented
+        ):
+            doubtful.append(query)
+    return doubtful
 
 
 def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
     picked, flags = CASES[case]
     query, database = folder / "query.fa", folder / "db.fa"
     write(query, read(PROTEINS / "QUERY.fasta.gz")[picked])
-    shared: list[object] = ["-query", query, "-db", database, *flags.split()]
-    as_blast = [*shared, "-num_threads", options.threads]
+    as_blast = ["-query", query, "-db", database, "-num_threads", options.threads, *flags.split()]
     own = [WHORL, "search", "-task", "blastp", *as_blast]
-    diamond = [f"-{word}" if str(word).startswith("-") else word for word in shared]
+    as_diamond = [f"-{word}" if word.startswith("-") else word for word in flags.split()]
+    as_diamond += ["--very-sensitive", "-k", "500", "-p", str(options.threads)]
     commands = {
         "BLAST+": ["blastp", *as_blast, "-outfmt", 6],
         "Whorl": own,
-        "DIAMOND": [
-            "diamond",
-            "blastp",
-            *diamond,
-            "--very-sensitive",
-            "-k",
-            500,
-            "-p",
-            options.threads,
-        ],
+        "DIAMOND": ["diamond", "blastp", "-q", query, "-d", f"{database}.dmnd", *as_diamond],
     }
     outputs = [folder / f"{name}.tsv" for name in commands]
     figures = race(list(commands.values()), outputs, options.repeats)
@@ -77,9 +69,17 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
             f"{len(text.splitlines()):,}", *(f"{100 * share:.2f}%" for share in shares),
         )  # fmt: skip
     timed([*own, "-outfmt", "6 std qseq sseq"], outputs[1])
-    invented = count_invented(
-        outputs[1].read_text(), texts[0], letters_of(query) | letters_of(database)
-    )
+    rows, letters = outputs[1].read_text(), letters_of(query) | letters_of(database)
+    doubtful = find_doubtful(rows, texts[0], letters)
+    invented = len(doubtful)
+    if doubtful:
+        # BLAST+ now and then loses a strong pair when it aligns it again with an adjusted matrix.
+        write(query, [(name, letters[name]) for name in sorted(set(doubtful))])
+        timed([*commands["BLAST+"], "-comp_based_stats", 0], outputs[0])
+        invented = len(find_doubtful(rows, texts[0] + outputs[0].read_text(), letters))
+        print(
+            f"BLAST+ finds {len(doubtful) - invented} of Whorl's strong pairs only without adjustment."
+        )
     if invented:
         print(f"{invented} of Whorl's rows are invented.")
     return agreements[1].is_close() and invented == 0

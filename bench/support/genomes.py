@@ -19,7 +19,7 @@ PROTEINS = Path("/usr/share/doc/mmseqs2/example-data")
 def read(path: Path) -> Records:
     records = [
         record.partition("\n")
-        for record in gzip.decompress(path.read_bytes()).decode().split(">")[1:]
+        for record in gzip.decompress(path.read_bytes()).decode()[1:].split("\n>")
     ]
     return [
         (title.split()[0].replace("|", "_"), lines.replace("\n", "")) for title, _, lines in records

@@ -169,12 +169,13 @@ Html line_chart(const std::vector<double>& values, const Axis& across, const Axi
 }
 
 Html bar_chart(const std::vector<Bar>& bars, const std::string& across, const Axis& up) {
-  constexpr std::size_t letters_on_a_phone = 42;
+  constexpr std::size_t letters_on_a_phone = 32;
   std::size_t most_labels = 12;
   std::vector<Point> points;
   for (const Bar& bar : bars) {
     points.push_back({0, bar.value});
-    most_labels = std::min(most_labels, divide_up(letters_on_a_phone, bar.label.size() + 2));
+    most_labels =
+        std::clamp<std::size_t>(letters_on_a_phone / (bar.label.size() + 1), 1, most_labels);
   }
   const Plot plot(points, {across}, up);
   const double width = 100 / static_cast<double>(bars.size());

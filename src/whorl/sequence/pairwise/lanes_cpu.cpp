@@ -50,14 +50,18 @@ class Lanes {
   };
 
   static Vector all(int value) { return hn::Set(Tag(), static_cast<Cell>(value)); }
-  static bool has_overflowed(Vector best) {
-    return !hn::AllFalse(Tag(), hn::Eq(best, all(hwy::LimitsMax<Cell>())));
+  /// A local score above this may wrap round in its next step.
+  [[nodiscard]] int ceiling() const { return hwy::LimitsMax<Cell>() - scoring_.highest; }
+  [[nodiscard]] bool has_overflowed(Vector best) const {
+    return !hn::AllFalse(Tag(), hn::Gt(best, all(ceiling())));
   }
 
-  /// The cell for a score of 0. Local scores need no test for it, as they saturate there.
+  /// The cell for a score of 0. Local scores have room below it in place of saturating arithmetic,
+  /// which on Intel's cores competes with the maxima for one port.
   [[nodiscard]] int zero() const {
     if (mode == Mode::semiglobal) return 0;
-    return hwy::LimitsMin<Cell>() + (mode == Mode::global ? 3 * scoring_.gap_open + 128 : 0);
+    return hwy::LimitsMin<Cell>() +
+           (mode == Mode::global ? 3 * scoring_.gap_open + 128 : scoring_.steepest_fall());
   }
   /// Of the first row and column. Global scores are ramped.
   [[nodiscard]] Vector edge() const {
@@ -66,16 +70,18 @@ class Lanes {
   [[nodiscard]] Vector opening() const {
     return all(scoring_.gap_open + (mode == Mode::global ? 0 : scoring_.gap_extend));
   }
-  static Vector plus(Vector one, Vector other) {
-    return mode == Mode::local ? hn::SaturatedAdd(one, other) : hn::Add(one, other);
-  }
-  static Vector minus(Vector one, Vector other) {
-    return mode == Mode::local ? hn::SaturatedSub(one, other) : hn::Sub(one, other);
+  /// A local gap never falls below 0, and so no cell does.
+  static Vector open_gap(Vector cell, Vector cost, Vector floor) {
+    if (mode != Mode::local) return hn::Sub(cell, cost);
+    // With masks this is as many instructions, and one maximum fewer.
+    if (HWY_TARGET <= HWY_AVX3)
+      return hn::IfThenElse(hn::Gt(cell, hn::Add(floor, cost)), hn::Sub(cell, cost), floor);
+    return hn::Max(hn::Sub(cell, cost), floor);
   }
 
   [[nodiscard]] int score_of(std::size_t lane, int best) const {
     const std::size_t letters = lanes_[lane].target->letters.size();
-    if (mode == Mode::local) return best == hwy::LimitsMax<Cell>() ? overflowed : best - zero();
+    if (mode == Mode::local) return best > ceiling() ? overflowed : best - zero();
     if (mode == Mode::global)
       return last_row_[(letters - 1) % pass_columns * count + lane] - zero() -
              static_cast<int>(query_.size() + letters) * scoring_.gap_extend;
@@ -109,8 +115,8 @@ class Lanes {
     std::size_t passes = SIZE_MAX;
     for (std::size_t index = 0; index < count; ++index) {
       auto& [target, next] = lanes_[index];
-      if (target != nullptr && (next >= mind_seams(index) ||
-                                (mode == Mode::local && bests[index] == hwy::LimitsMax<Cell>()))) {
+      if (target != nullptr &&
+          (next >= mind_seams(index) || (mode == Mode::local && bests[index] > ceiling()))) {
         *target->score = score_of(index, bests[index]);
         target = nullptr;
       }
@@ -128,14 +134,15 @@ class Lanes {
     if (passes == SIZE_MAX) return 0;
     const auto is_fresh = hn::MaskFromVec(hn::Load(Tag(), are_fresh.data()));
     const Vector first = edge();
-    const Vector opened = minus(first, opening());
+    const Vector opened = open_gap(first, opening(), first);
     for (Cell *row = rows_, *const end = row + 2 * query_.size() * count; row != end;
          row += 2 * count) {
       hn::Store(hn::IfThenElse(is_fresh, first, hn::Load(Tag(), row)), Tag(), row);
       hn::Store(hn::IfThenElse(is_fresh, opened, hn::Load(Tag(), row + count)), Tag(), row + count);
     }
     hn::Store(hn::IfThenElse(is_fresh, all(zero()), first), Tag(), corner_.data());
-    best = hn::IfThenElse(is_fresh, all(hwy::LimitsMin<Cell>()), best);
+    best =
+        hn::IfThenElse(is_fresh, mode == Mode::local ? first : all(hwy::LimitsMin<Cell>()), best);
     return passes;
   }
 
@@ -198,11 +205,12 @@ class Lanes {
   HWY_NOINLINE Vector pass(Vector best) {
     const Tag tag;
     const Vector open = opening();
+    const Vector floor = edge();
     const Vector extend = all(scoring_.gap_extend);
     std::array<Vector, pass_columns> diagonal{hn::Load(tag, corner_.data()), edge(), edge(),
                                               edge()};
     std::array<Vector, pass_columns> gap_down{};
-    gap_down.fill(minus(edge(), open));
+    gap_down.fill(open_gap(floor, open, floor));
     hn::Store(edge(), tag, corner_.data());
     Vector cell = edge();
     Cell* row = rows_;
@@ -212,14 +220,15 @@ class Lanes {
       Vector gap_across = hn::Load(tag, row + count);
 #pragma GCC unroll 4
       for (std::size_t column = 0; column < pass_columns; ++column) {
-        const Vector paired = plus(diagonal[column], hn::Load(tag, scores + column * count));
+        const Vector paired = hn::Add(diagonal[column], hn::Load(tag, scores + column * count));
         diagonal[column] = cell;
         if (mode == Mode::local) best = hn::Max(best, paired);
         cell = hn::Max(hn::Max(paired, gap_down[column]), gap_across);
-        const Vector opened = minus(cell, open);
-        gap_across = hn::Max(mode == Mode::global ? gap_across : minus(gap_across, extend), opened);
+        const Vector opened = open_gap(cell, open, floor);
+        gap_across =
+            hn::Max(mode == Mode::global ? gap_across : hn::Sub(gap_across, extend), opened);
         gap_down[column] = hn::Max(
-            mode == Mode::global ? gap_down[column] : minus(gap_down[column], extend), opened);
+            mode == Mode::global ? gap_down[column] : hn::Sub(gap_down[column], extend), opened);
       }
       hn::Store(cell, tag, row);
       hn::Store(gap_across, tag, row + count);
@@ -277,8 +286,7 @@ std::size_t count_lanes(LaneWidth width) {
 
 bool suits_lanes(const Scoring& scoring, LaneWidth width, std::size_t shorter) {
   if (width == LaneWidth::one_byte)
-    return scoring.mode == Mode::local && scoring.gap_open + scoring.gap_extend < 128 &&
-           scoring.highest < 32;
+    return scoring.mode == Mode::local && scoring.steepest_fall() < 128 && scoring.highest < 32;
   const auto spare = static_cast<std::size_t>(3 * (scoring.gap_open + scoring.gap_extend)) + 256;
   if (scoring.mode == Mode::global) return scoring.ramped_range(shorter) + spare <= UINT16_MAX;
   return scoring.mode == Mode::local ||

@@ -50,6 +50,10 @@ Scoring::Scoring(const Options& options, bool letters_are_dna)
     gap_open = options.gap_open.value_or(matrix.gap_open);
     gap_extend = options.gap_extend.value_or(matrix.gap_extend);
   }
-  for (const auto& row : scores) highest = std::max<int>(highest, std::ranges::max(row));
+  constexpr std::size_t letters = sequence::residue_names.size();
+  for (const auto& row : std::span(scores).first(letters)) {
+    highest = std::max<int>(highest, std::ranges::max(row));
+    lowest = std::min<int>(lowest, std::ranges::min(std::span(row).first(letters)));
+  }
 }
 }  // namespace whorl::pairwise

@@ -14,12 +14,15 @@ struct Scoring {
   [[nodiscard]] std::size_t ramped_range(std::size_t shorter) const {
     return shorter * static_cast<std::size_t>(highest + 2 * gap_extend);
   }
+  /// The most that one step can take from a score.
+  [[nodiscard]] int steepest_fall() const { return std::max(gap_open + gap_extend, -lowest); }
 
   Mode mode;
   bool is_dna;
   std::string name;
   sequence::ScoreTable<std::int8_t> scores{};
   int highest = 0;
+  int lowest = 0;
   int gap_open = 0;
   int gap_extend = 0;
   /// Letters are the same if these are.
