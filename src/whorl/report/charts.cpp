@@ -179,6 +179,9 @@ Html bar_chart(const std::vector<Bar>& bars, const std::string& across, const Ax
   }
   const Plot plot(points, {across}, up);
   const double width = 100 / static_cast<double>(bars.size());
+  const std::size_t stride = divide_up(bars.size(), most_labels);
+  // A long label under the first bar would reach those of the other axis.
+  const std::size_t first_label = most_labels < 6 ? stride / 2 : 0;
   Html marks;
   Html labels;
   for (std::size_t index = 0; index < bars.size(); ++index) {
@@ -189,8 +192,7 @@ Html bar_chart(const std::vector<Bar>& bars, const std::string& across, const Ax
         R"(<rect x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" fill="{}"><title>{}: {}</title></rect>)",
         left + width / 10, 100 - height, width * 0.8, height, bar.colour, bar.label,
         rounded(bar.value));
-    if (index % divide_up(bars.size(), most_labels) == 0)
-      labels += Plot::label_across(left + width / 2, bar.label);
+    if (index % stride == first_label) labels += Plot::label_across(left + width / 2, bar.label);
   }
   return plot.draw(marks, labels, "low");
 }
