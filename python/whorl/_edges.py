@@ -1,6 +1,7 @@
 """Edges from whatever holds them in Python."""
 
-from collections.abc import Hashable
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,38 +27,65 @@ class Edges:
 
 
 def edges_of(
-    opened: _core.Session, given: Any, options: _core.ReadOptions, weighted: bool
+    opened: _core.Session,
+    given: Any,
+    columns: Sequence[str],
+    options: _core.ReadOptions,
+    weighted: bool,
 ) -> Edges:
     if hasattr(given, "is_multigraph"):
-        return _from_networkx(given, weighted)
+        return _from_networkx(given, [columns] if isinstance(columns, str) else columns, weighted)
+    if hasattr(given, "__arrow_c_stream__"):
+        table = pa.table(given)
+        picked = _core.edge_columns(opened, table.column_names, options, weighted)
+        return Edges(*(table.column(column) for column in picked))
+    if len(columns) > 0:
+        raise ValueError("columns is for a file, a table or a NetworkX graph")
     if hasattr(given, "tocsr"):
         if given.ndim != 2 or given.shape[0] != given.shape[1]:
             raise ValueError(f"a graph's matrix is square, and this one is {given.shape}")
         entries = given.tocsr().tocoo()
         return Edges(entries.row, entries.col, entries.data, np.arange(given.shape[0]))
-    if hasattr(given, "__arrow_c_stream__"):
-        table = pa.table(given)
-        picked = _core.edge_columns(opened, table.column_names, options, weighted)
-        return Edges(*(table.column(column) for column in picked))
-    if isinstance(given, np.ndarray):
-        is_on_its_side = given.ndim == 2 and len(given) in (2, 3) and given.shape[1] > 3
-        columns = [] if given.ndim != 2 else list(given if is_on_its_side else given.T)
-    elif isinstance(given, tuple) and given and not isinstance(given[0], tuple):
-        columns = list(given)
-    else:
-        rows = list(given)
-        if len({len(row) for row in rows}) > 1 or any(isinstance(row, str) for row in rows):
-            raise ValueError("the edges must all be pairs, or all be triples")
-        columns = list(zip(*rows, strict=True)) or [(), ()]
-    if len(columns) not in (2, 3):
+    if isinstance(given, Mapping):
+        raise ValueError("a mapping holds no edges; pass pairs, or a pandas.DataFrame of columns")
+    parts = _parts_of(given)
+    if len(parts) not in (2, 3):
         raise ValueError("edges have a source, a target and perhaps a weight")
-    return Edges(*columns)
+    return Edges(*parts)
 
 
-def _from_networkx(graph: Any, weighted: bool) -> Edges:
+def _parts_of(given: Any) -> list[Any]:
+    """The sources, the targets and what else there is."""
+    if isinstance(given, tuple) and given and not isinstance(given[0], tuple):
+        return list(given)
+    if isinstance(given, np.ndarray) and given.ndim != 2:
+        return []
+    rows = given if isinstance(given, np.ndarray) else list(given)
+    if isinstance(given, np.ndarray | tuple) and len(rows) in (2, 3):
+        if len(rows[0]) > 3:
+            return list(rows)
+        if len(rows[0]) == 3:
+            warnings.warn(
+                f"took these for {len(rows)} edges with weights; to be plain, pass a list of "
+                "edges, or a tuple of lists of sources and targets",
+                stacklevel=4,
+            )
+    if isinstance(rows, np.ndarray):
+        return list(rows.T)
+    are_rows = all(hasattr(row, "__len__") and not isinstance(row, str) for row in rows)
+    if not are_rows or len({len(row) for row in rows}) > 1:
+        raise ValueError("the edges must all be pairs, or all be triples")
+    return list(zip(*rows, strict=True)) or [(), ()]
+
+
+def _from_networkx(graph: Any, attributes: Sequence[str], weighted: bool) -> Edges:
+    if len(attributes) > 1:
+        raise ValueError("for a NetworkX graph, columns names only the attribute of the weights")
     nodes = list(graph)
-    triples = list(graph.edges(data="weight"))
+    triples = list(graph.edges(data=attributes[0] if attributes else "weight"))
     sources, targets, weights = zip(*triples, strict=True) if triples else ((), (), ())
+    if attributes and any(weight is None for weight in weights):
+        raise ValueError(f"some edges have no attribute {attributes[0]!r}")
     edges = Edges(sources, targets, None, nodes, graph.is_directed())
     if weighted and any(weight is not None for weight in weights):
         edges.weights = [1 if weight is None else weight for weight in weights]
@@ -103,6 +131,19 @@ def _whole_numbers(array: Any) -> NDArray[np.int64]:
     return np.ascontiguousarray(numbers, np.int64)
 
 
+def _weights(given: Any) -> NDArray[np.float64]:
+    advice = "weighted=False leaves them unread"
+    if np.iscomplexobj(given):
+        raise ValueError(f"weights can't be complex; {advice}")
+    try:
+        weights = np.ascontiguousarray(given, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"some weights are not numbers; {advice}") from None
+    if not np.all(weights >= 0):
+        raise ValueError(f"some weights are negative or missing; {advice}")
+    return weights
+
+
 def build(opened: _core.Session, edges: Edges, more_vertices: Any, text_ids: bool) -> _core.Graph:
     """Collective."""
     with together(opened):
@@ -122,9 +163,6 @@ def build(opened: _core.Session, edges: Edges, more_vertices: Any, text_ids: boo
         else:
             ids = [_whole_numbers(column) for column in lists]
         if has_weights:
-            given = np.ones(len(ids[0])) if edges.weights is None else edges.weights
-            if np.iscomplexobj(given):
-                raise ValueError("weights can't be complex")
-            weights = np.ascontiguousarray(given, np.float64)
+            weights = np.ones(len(ids[0])) if edges.weights is None else _weights(edges.weights)
     vertices = np.concatenate(ids[2:])
     return _core.make_graph(opened, ids[0], ids[1], weights, vertices, texts, edges.directed)

@@ -21,7 +21,8 @@ class Graph:
     `edges` is a path; a SciPy sparse matrix; a NetworkX graph; a pandas, Polars or Arrow table; an
     array or list with an edge in each row; or a tuple of sources, targets and perhaps weights.
     `directed=None` is true, unless the file or the NetworkX graph says otherwise. `weighted=False`
-    leaves any weights unread. `vertices` adds some: a path for a path, and otherwise ids.
+    leaves any weights unread. `vertices` adds some: a path for a path, and otherwise ids. For
+    NetworkX, `columns` may name the attribute that holds the weights.
 
     Under mpirun all ranks make the same calls. They name one file, or each passes any of the edges.
     Each gets the results for its own `vertices`.
@@ -67,7 +68,7 @@ class Graph:
                 )
             else:
                 with together(opened):
-                    listed = edges_of(opened, edges, options, bool(weighted))
+                    listed = edges_of(opened, edges, columns, options, bool(weighted))
                     if isinstance(vertices, str | os.PathLike) or (
                         listed.nodes and vertices is not None
                     ):

@@ -32,6 +32,8 @@ FRAME = pd.DataFrame({"source": [1, 2, 30], "target": [2, 30, 100000], "weight":
         "1.000000000000000000e+00 2.0 0.5\n2.0 3.000000000000000000e+01 2\n30 100000.0 0.25\n",
         '"1","2","0.5"\n"2","30","2"\n"30","100000","0.25"\n',
         "1|2|0.5|99\n2|30|2|99\n30|100000|0.25|99\n",
+        "id,u,v,key,name,length\n7,1,2,0,x,0.5\n8,2,30,0,y,2\n9,30,100000,0,z,0.25\n",
+        "index,node1,node2,km\n7,1,2,0.5\n8,2,30,2\n9,30,100000,0.25\n",
         "# long\n" * 50_000 + "1 2 0.5\n2 30 2\n30 100000 0.25\n",
     ],
     ids=lambda text: text[:20],
@@ -60,6 +62,16 @@ def test_text_as_people_save_it(text):
         ("1 2 {'weight': 3}\n", "write_weighted_edgelist"),
         ("gene1,gene2\nA,B\nB,C\n", "--header yes or no"),
         ("a b\n#tag b\nb a\n", "line 2: '#tag' may be a comment or an id"),
+        ("1\t2\t1\n2\t\t5\n3\t4\t1\n", "line 2: an id is missing"),
+        ("1,2,1\n2,3,\n3,4,1\n", "line 2: the weight is missing"),
+        ("a,b,\nb,c,1\nc,d,1\n", "line 1: the weight is missing"),
+        ("1;2;1.500\n2;3;2\n", "decimal or between thousands"),
+        ("1\t2\n2\t3\n4\t1,005\n", "line 3: the id '1,005'"),
+        ("1 -> 2\n2 -> 3\n", "'->' may be a vertex or a kind of edge"),
+        ("A pp B\nB pd C\nA pp D\n", "'pd' may be a vertex or a kind of edge"),
+        ("a 1 2 803\na 2 3 4\n", "'a' may be a vertex or a kind of edge"),
+        ("p sp 3 2\na 1 2 1\n", "truncated"),
+        ("p edge 3 2\ne 1 2\nn 1 5\n", "line 3: an edge's line starts with e"),
         ("# nothing\n", "no edges"),
         ("%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1\n", "truncated"),
         (
@@ -90,6 +102,44 @@ def test_what_is_wrong_or_ambiguous_is_named(text, message):
 def test_weights_that_are_not_used_need_make_no_sense():
     Path("e.txt").write_text("1 2 -1\n2 3\n3 4 x\n5 6 {'weight': 2}\n")
     assert values(graph("wcc", "e.txt"), int) == {"1": 1, "2": 1, "3": 1, "4": 1, "5": 5, "6": 5}
+
+
+@pytest.mark.parametrize("sound_lines", [2, 3000])
+@pytest.mark.parametrize("line", ["2\t\t5", "\t2\t5"])
+def test_a_weight_never_stands_in_for_a_missing_id(line, sound_lines):
+    for delimiter in "\t ":
+        Path("e.txt").write_text(f"1{delimiter}2\t1\n" * sound_lines + line + "\n3\t4\t1\n")
+        assert f"line {sound_lines + 1}: " in failure("graph", "wcc", "e.txt")
+
+
+def test_dimacs():
+    Path("e.gr").write_text("c Roads\nc\np sp 4 2\nc arcs\na 2 1 3\n\nc more\na 1 3 .5\n")
+    assert values(graph("sssp", "e.gr", source=1)) == {"1": 0, "2": np.inf, "3": 0.5, "4": np.inf}
+    Path("e.col").write_text("p edge 4 4\ne 2 1\ne 3 2\n")
+    assert values(graph("bfs", "e.col", source=1, ranks=2)) == {"1": 0, "2": 1, "3": 2, "4": -1}
+
+
+def test_the_numbers_that_pandas_puts_above_text_ids_are_no_edge():
+    pd.DataFrame([("a", "b"), ("b", "c")]).to_csv("e.csv", index=False)
+    assert values(graph("bfs", "e.csv", source="a")) == {"a": 0, "b": 1, "c": 2}
+
+
+def test_a_personalization_may_name_a_vertex_with_a_space():
+    Path("e.csv").write_text("from,to\nNew York,Rome\nRome,San José\n")
+    Path("bare.txt").write_text("New York\nSan José\n")
+    Path("full.csv").write_text("New York,1\nSan José,1\n")
+    bare, full = (
+        graph("pagerank", "e.csv", "--personalization", n) for n in ["bare.txt", "full.csv"]
+    )
+    assert bare == full != graph("pagerank", "e.csv")
+
+
+@pytest.mark.parametrize("flags", [["--columns", "a,b"], ["--text-ids"]])
+def test_choices_that_a_format_cannot_follow_are_refused(flags):
+    Path("e.mtx").write_text("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n")
+    whorl("graph", "convert", "e.mtx", "-o", "e.wg")
+    for name in ["e.mtx", "e.wg"]:
+        assert "leave out " + flags[0] in failure("graph", "wcc", name, *flags)
 
 
 def test_matrix_market_has_all_its_vertices_and_may_be_symmetric():
@@ -127,6 +177,8 @@ def test_large_ids_stay_exact_in_every_format():
             str(2**53 + 1): 1,
             str(2**63 - 1): 0,
         }
+    assert "would round" in failure("graph", "wcc", "e.txt", "-o", "o.npy")
+    assert not Path("o.npy").exists()
     np.save("e.npy", ids.astype(float))
     assert "row 1" in failure("graph", "wcc", "e.npy")
 

@@ -42,6 +42,7 @@ def test_every_algorithm_has_the_commands_values():
         np.array(EDGES),
         np.array(EDGES).T,
         tuple(FRAME[name] for name in FRAME),
+        tuple(zip(*EDGES, strict=True)),
         FRAME.iloc[::-1, ::-1],
         pl.from_pandas(FRAME),
         nx.MultiDiGraph([(a, b, {"weight": weight}) for a, b, weight in EDGES]),
@@ -78,7 +79,10 @@ def test_networkx_nodes_of_any_kind(peer):
     [
         ([(1, -2)], "negative"),
         ([(1, 2.5)], "whole numbers"),
-        ([(1, 2, -1)], "negative"),
+        ([(1, 2, -1)], "negative.*weighted=False"),
+        ([(1, 2, {"weight": 1})], "not numbers; weighted=False"),
+        ({1: [2, 3]}, "a mapping"),
+        ([1, 2], "all be pairs"),
         ([(1, 2), (3, None)], "missing"),
         ([(1, 2), (3, 4, 5)], "all be pairs"),
         (([1, 2], [3]), "as many"),
@@ -90,6 +94,20 @@ def test_networkx_nodes_of_any_kind(peer):
 def test_bad_edges_raise(edges, message):
     with pytest.raises(ValueError, match=message):
         whorl.Graph(edges)
+
+
+def test_columns_are_followed_or_refused():
+    peer = nx.DiGraph([(0, 1, {"weight": 1, "length": 7})])
+    assert list(whorl.Graph(peer, columns=["length"]).sssp(0)) == [0, 7]
+    with pytest.raises(ValueError, match="no attribute 'km'"):
+        whorl.Graph(peer, columns=["km"])
+    with pytest.raises(ValueError, match="columns is for"):
+        whorl.Graph(np.array(EDGES), columns=["x2", "x1"])
+
+
+def test_an_array_that_could_be_on_its_side_gets_a_warning():
+    with pytest.warns(UserWarning, match="2 edges with weights"):
+        assert whorl.Graph(np.array([[0, 1, 2], [1, 2, 3]])).n_edges == 2
 
 
 def test_ranks_each_bring_some_edges_and_get_their_vertices():

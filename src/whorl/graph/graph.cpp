@@ -6,10 +6,11 @@ namespace whorl::graph {
 void detail::require_room(const Memory& memory, std::size_t bytes) {
   constexpr std::size_t uncounted_bytes = std::size_t{1} << 20;
   if (bytes <= std::max(memory.free_bytes(), uncounted_bytes)) return;
+  const auto megabytes = [](std::size_t count) { return static_cast<double>(count) / 0x1p20; };
   throw Error(fmt::format(
-      "the graph doesn't fit the memory budget of {} MiB for each rank; raise --memory, or divide "
-      "it among more machines with mpirun",
-      memory.budget_bytes() >> 20));
+      "the graph doesn't fit the memory budget of {:.1f} MiB for each rank, since its next array "
+      "alone takes {:.1f} MiB; raise --memory, or divide it among more machines with mpirun",
+      megabytes(memory.budget_bytes()), megabytes(bytes)));
 }
 
 std::optional<Slot> Graph::slot_of(Id id) const {

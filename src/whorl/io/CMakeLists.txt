@@ -12,6 +12,7 @@ add_library(whorl_io STATIC
   table_scan.cpp
   table_writer.cpp
   vertex_names.cpp
+  graph/counted_formats.cpp
   graph/dictionary.cpp
   graph/gathered.cpp
   graph/line_layout.cpp

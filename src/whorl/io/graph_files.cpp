@@ -59,6 +59,7 @@ class OpenList {
       cluster.together([&] { container = Container::open(path, {}, cluster.is_root()); });
       list_ = std::make_unique<StoredGraph>(context, std::move(container).value(),
                                             request_.wants_values);
+      refuse_choices(request_, list_->shape().has_text_ids);
     } else {
       list_ = open_typed_list(context, *file_, request_);
     }

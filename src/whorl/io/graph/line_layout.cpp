@@ -4,7 +4,9 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "whorl/io/graph/counted_formats.hpp"
 #include "whorl/io/read/selection.hpp"
 #include "whorl/io/text/records.hpp"
 #include "whorl/io/text/sample.hpp"
@@ -69,8 +71,11 @@ char choose_delimiter(std::vector<SampleRow>& rows, const ListRequest& request) 
   char best = '\t';
   std::pair<std::ptrdiff_t, std::size_t> best_merit;
   for (const char delimiter : {'\t', ';', ',', ' ', '|'}) {
-    if (delimiter == ' ' && is_lone && request.has_text_ids == true) continue;
     split_rows(rows, delimiter);
+    const std::size_t second = 1;
+    if (delimiter == ' ' && request.ids == 1 && request.has_text_ids == true &&
+        (is_lone || !are_mostly_numbers(rows, {&second, 1})))
+      continue;
     const auto numeric = std::ranges::count_if(rows, [&](const SampleRow& row) {
       return has_numbers_in(row, leading) && (is_lone || row.fields.size() > 1);
     });
@@ -83,6 +88,8 @@ char choose_delimiter(std::vector<SampleRow>& rows, const ListRequest& request) 
     // Spaces are in all kinds of text, so more rows of one width don't speak for them.
     if (delimiter == ' ' && merit.first <= best_merit.first && 2 * best_merit.second > rows.size())
       continue;
+    // Blanks would close up the empty cells between tabs.
+    if (delimiter == ' ' && best == '\t' && best_merit.second > alike) continue;
     best = delimiter;
     best_merit = merit;
   }
@@ -104,12 +111,20 @@ bool stands_above_data(Rows rows, std::size_t width, const ListRequest& request,
   if (width > request.ids && row.kind(0) == CellKind::empty && row.fields.size() == width)
     return true;
   is_data = true;
-  if (row.kind(0) == CellKind::number || below.empty()) return false;
+  if (below.empty()) return false;
+  // pandas numbers the columns that have no names.
+  const std::size_t first = 0;
+  if (row.kind(0) == CellKind::number)
+    return request.ids == 2 && names_in(row)[0] == "0" && row.kind(1) == CellKind::number &&
+           names_in(row)[1] == "1" && std::ranges::none_of(below, [&](const SampleRow& other) {
+             return has_numbers_in(other, {&first, 1});
+           });
   const std::size_t filled = row.fields.size() - row.count(CellKind::empty);
   if (row.fields.size() != width && (filled < request.ids || filled > width)) return true;
   if (filled < request.ids && width > 1) return true;
   for (std::size_t column = 0; column < width; ++column) {
-    if (are_mostly_numbers(below, {&column, 1}))
+    const bool is_gap = row.kind(column) != CellKind::number && row.kind(column) != CellKind::text;
+    if (are_mostly_numbers(below, {&column, 1}) && (column < request.ids || !is_gap))
       return row.kind(column) != CellKind::number &&
              (column > 0 || row.kind(1) != CellKind::number);
   }
@@ -166,38 +181,61 @@ void refuse_a_count_line(Rows rows, const LineLayout& layout) {
       rows.front().start.line, counted(rows.front().fields.size(), "field"), layout.width));
 }
 
-LineLayout matrix_market(std::string_view head, TextPlace start, const ListRequest& request) {
-  const std::string banner =
-      ascii_lower(head.substr(start.offset, head.find_first_of("\r\n") - start.offset));
-  const auto says = [&](std::string_view word) { return banner.find(word) != npos; };
-  if (!says("coordinate") || request.ids != 2)
-    throw InputError("of Matrix Market, only the coordinate format is a graph");
-  if (request.wants_values && (says("complex") || says("skew")))
-    throw InputError("complex or skew-symmetric values can't be weights");
-  std::vector<SampleRow> rows = first_lines(head, start);
-  split_rows(rows, ' ');
-  if (rows.empty() || rows[0].count(CellKind::number) != 3 || rows[0].fields.size() != 3)
-    throw InputError(fmt::format("line {}: the numbers of rows, columns and entries should be here",
-                                 start.line));
-  const auto size = [&](std::size_t field) { return parse_id(rows[0].fields[field]); };
-  if (size(0) != size(1))
-    throw InputError(
-        fmt::format("the matrix is {} by {}, and a graph's is square", size(0), size(1)));
-  const bool has_values = request.wants_values && !says("pattern");
-  return {
-      .width = says("pattern")   ? 2U
-               : says("complex") ? 4U
-                                 : 3U,
-      .columns = {{0, 1}, has_values ? std::optional<std::size_t>(2) : std::nullopt},
-      .shape = {.has_values = has_values, .is_undirected = says("symmetric") || says("hermitian")},
-      .body = rows[0].end,
-      .matrix = LineLayout::Matrix{size(0), static_cast<std::size_t>(size(2))}};
+std::set<std::string_view> values_in(Rows rows, std::size_t column) {
+  std::set<std::string_view> values;
+  for (const SampleRow& row : rows) {
+    if (column < row.fields.size()) values.insert(trimmed(row.fields[column]));
+  }
+  return values;
+}
+
+/// As in "a 1 2", "1 -> 2" or "A binds B", where the word would become a vertex of all edges.
+void refuse_a_word_for_the_edge(Rows rows, const LineLayout& layout, const ListRequest& request) {
+  if (rows.empty() || layout.width < 3 || layout.has_header || request.ids != 2 ||
+      !request.options.columns.empty())
+    return;
+  const auto is_numeric = [&](std::size_t at) { return are_mostly_numbers(rows, {&at, 1}); };
+  const std::array values{values_in(rows, 0), values_in(rows, 1), values_in(rows, 2)};
+  const auto meet = [&](std::size_t other) {
+    return std::ranges::any_of(values[other],
+                               [&](auto value) { return values[0].contains(value); });
+  };
+  const bool leads = !is_numeric(0) && is_numeric(1) && is_numeric(2) && values[0].size() == 1;
+  const bool joins = !is_numeric(1) && is_numeric(0) == is_numeric(2) && !meet(1) &&
+                     (values[1].size() == 1 || (meet(2) && values[1].size() <= values[2].size()));
+  if (!leads && !joins) return;
+  const std::size_t word = leads ? 0 : 1;
+  if (values[word].empty()) return;
+  throw InputError(
+      fmt::format("{} may be a vertex or a kind of edge; pass --columns {},{} or --columns {},{}",
+                  shown(*values[word].begin()), default_name(0), default_name(1),
+                  default_name(1 - word), default_name(2)));
+}
+
+void note_what_may_surprise(Rows rows, std::span<const std::string> names, const LineLayout& layout,
+                            const ListRequest& request) {
+  if (rows.empty()) return;
+  const std::vector<std::string> first = names_in(rows.front());
+  const std::size_t id = layout.columns.ids[0];
+  if (layout.shape.has_text_ids && id < first.size()) {
+    if (!request.has_text_ids) request.note("read the ids as text, such as " + shown(first[id]));
+    if (request.ids == 1 && !request.wants_values && names.empty())
+      request.note(fmt::format("took {} for a vertex; a header is id or name", shown(first[id])));
+  }
+  for (std::size_t column = 0; column < std::min(names.size(), first.size()); ++column) {
+    if (ascii_lower(first[column]) == "undirected" && ascii_lower(names[column]) == "type")
+      request.note("the column 'Type' is not used; only --undirected takes directions away");
+  }
 }
 }  // namespace
 
 bool is_comment(std::string_view line) {
   line = trimmed(line);
   return line.starts_with('#') || line.starts_with('%') || line.starts_with("\"# ");
+}
+
+bool is_dimacs_comment(std::string_view line) {
+  return line == "c" || line.starts_with("c ") || line.starts_with("c\t");
 }
 
 std::string_view split_line(std::string_view line, char delimiter,
@@ -223,9 +261,9 @@ LineLayout detect_layout(std::string_view head, const ListRequest& request) {
   LineLayout layout;
   while (head.substr(layout.body.offset).starts_with(byte_order_mark))
     layout.body.offset += byte_order_mark.size();
-  if (ascii_lower(head.substr(layout.body.offset, 14)) == "%%matrixmarket")
-    return matrix_market(head, layout.body, request);
+  const std::string_view text = head.substr(layout.body.offset);
   std::vector<SampleRow> all = first_lines(head, layout.body);
+  if (const auto counted = counted_layout(text, all, request)) return *counted;
   std::optional<char> delimiter = request.options.delimiter;
   if (!all.empty() && all[0].text.size() > 4 && all[0].text.starts_with("sep=")) {
     delimiter = delimiter.value_or(all[0].text[4]);
@@ -242,15 +280,12 @@ LineLayout detect_layout(std::string_view head, const ListRequest& request) {
   const auto names = rows.empty() ? std::vector<std::string>() : take_header(rows, layout, request);
   layout.has_header = !names.empty();
   refuse_a_count_line(rows, layout);
+  refuse_a_word_for_the_edge(rows, layout, request);
   layout.columns = choose_columns(names, layout.width, request);
   layout.shape.has_values = layout.columns.value.has_value();
   layout.shape.has_text_ids =
       request.has_text_ids.value_or(!are_mostly_numbers(rows, layout.columns.ids));
-  if (layout.shape.has_text_ids && !request.has_text_ids) {
-    const std::vector<std::string> example = names_in(rows.front());
-    if (example.size() > layout.columns.ids[0])
-      request.note("read the ids as text, such as " + shown(example[layout.columns.ids[0]]));
-  }
+  note_what_may_surprise(rows, names, layout, request);
   if (layout.columns.value)
     layout.style =
         choose_number_style(rows, layout.delimiter, {&*layout.columns.value, 1}, request);

@@ -14,12 +14,13 @@ struct LineLayout {
   ListShape shape;
   TextPlace body;  ///< After the titles and the header.
 
-  /// What Matrix Market promises.
+  /// What Matrix Market or DIMACS promises.
   struct Matrix {
     graph::Id vertices = 0;
-    std::size_t entries = 0;
+    std::optional<std::size_t> entries;
   };
   std::optional<Matrix> matrix;
+  char edge_letter = 0;  ///< In DIMACS it starts each edge's line, and c starts a comment.
 };
 
 /// Whether these lines have enough besides comments to tell the layout.
@@ -29,6 +30,7 @@ struct LineLayout {
 [[nodiscard]] LineLayout detect_layout(std::string_view head, const ListRequest& request);
 
 [[nodiscard]] bool is_comment(std::string_view line);
+[[nodiscard]] bool is_dimacs_comment(std::string_view line);
 
 /// The fields of a line, without a comment after its numbers or the attributes that NetworkX adds.
 /// Returns those, if any.

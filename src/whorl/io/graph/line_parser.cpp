@@ -86,6 +86,7 @@ const char* LineParser::parse_plain(const char* at, const char* end) {
     const char* next = at;
     Id source = 0;
     Id target = least;
+    if (layout_.edge_letter != 0 && *next++ != layout_.edge_letter) break;
     if (delimiter == ' ') skip_delimiter(next, delimiter);
     if (!read_digits(next, source)) break;
     if (has_two && !(skip_delimiter(next, delimiter) && read_digits(next, target))) break;
@@ -102,17 +103,18 @@ const char* LineParser::parse_plain(const char* at, const char* end) {
 void LineParser::split(std::string_view line) {
   std::string_view attributes = split_line(line, layout_.delimiter, fields_);
   // Lists of numbers are often joined from parts that have other separators.
-  const auto is_one_word = [&](std::size_t column) {
-    return column < fields_.size() && !is_empty_field(fields_[column]) &&
-           trimmed(fields_[column]).find_first_of(" \t,") == std::string_view::npos;
+  const auto has_ids = [&](std::span<const std::string_view> fields) {
+    return std::ranges::all_of(layout_.columns.ids, [&](std::size_t column) {
+      return column < fields.size() && !is_empty_field(fields[column]) &&
+             trimmed(fields[column]).find_first_of(" \t,") == std::string_view::npos;
+    });
   };
-  if (may_be_plain_ && !request_.options.delimiter &&
-      !std::ranges::all_of(layout_.columns.ids, is_one_word)) {
+  if (may_be_plain_ && !request_.options.delimiter && !has_ids(fields_)) {
     std::vector<std::string_view> others;
     const char other =
         line.find(',') == std::string_view::npos || layout_.style.decimal == ',' ? ' ' : ',';
     const std::string_view rest = split_line(line, other, others);
-    if (others.size() == layout_.width) {
+    if (others.size() == layout_.width && has_ids(others)) {
       fields_ = std::move(others);
       attributes = rest;
     }
@@ -122,13 +124,19 @@ void LineParser::split(std::string_view line) {
         "weights can't be read from NetworkX's attributes; use write_weighted_edgelist");
 }
 
-void LineParser::check_width() const {
+void LineParser::check_width(std::string_view line) const {
   const std::size_t count = fields_.size();
   const std::size_t width = layout_.width;
   // A weight that is not used may come and go. Other rows of changing length are no edges.
   const bool spares_weight = !request_.wants_values && !layout_.shape.has_text_ids &&
                              !layout_.has_header && std::max(count, width) == request_.ids + 1;
   const bool ends_in_empty_cells = count < width && layout_.delimiter != ' ';
+  if (count < width && layout_.delimiter == ' ' &&
+      (line.starts_with('\t') || trimmed(line).find("\t\t") != std::string_view::npos))
+    throw InputError("a cell between tabs is empty");
+  if (ends_in_empty_cells && count < needed_fields_ &&
+      count > std::ranges::max(layout_.columns.ids))
+    throw InputError("the weight is missing");
   if (count >= needed_fields_ && (count == width || spares_weight || ends_in_empty_cells)) return;
   throw InputError(
       fmt::format("it has {}, where {} expected{}", counted(count, "field"),
@@ -147,11 +155,17 @@ void LineParser::parse_any(std::string_view line) {
         "{} may be a comment or an id; put a space after a comment's first letter, and quote an id",
         shown(fields_.front())));
   }
+  if (layout_.edge_letter != 0 && !trimmed(line).empty()) {
+    if (is_dimacs_comment(line)) return;
+    if (!line.starts_with(layout_.edge_letter))
+      throw InputError(fmt::format("an edge's line starts with {}", layout_.edge_letter));
+    line.remove_prefix(1);
+  }
   split(line);
   if (fields_.empty() || line == "\x1a") return;
   if (!is_utf8(line))
     throw InputError("this is not UTF-8 text; name the encoding, as in --encoding windows-1252");
-  check_width();
+  check_width(line);
   for (const std::size_t column : layout_.columns.ids) {
     const std::string_view field = trimmed(fields_[column]);
     if (is_quoted(field) && (field.size() < 2 || !field.ends_with('"')))
@@ -165,16 +179,20 @@ void LineParser::parse_any(std::string_view line) {
       throw InputError(fmt::format("{} is not from 1 to {}", id, layout_.matrix->vertices));
     rows_.ids.push_back(id);
   }
+  add_weight();
+}
+
+void LineParser::add_weight() {
   if (!layout_.columns.value) return;
   const std::string text = unquoted(fields_[*layout_.columns.value]);
-  const std::optional<double> value = parse_number(text, layout_.style);
-  if (!value) {
-    throw InputError(fmt::format(
-        "the weight {} is not a number{}", shown(text),
-        request_.advice(kind_of(text) == CellKind::number ? "--decimal names the decimal mark"
-                                                          : "--columns picks the columns")));
-  }
-  rows_.add_value(*value, text);
+  if (const std::optional<double> value = parse_number(text, layout_.style))
+    return rows_.add_value(*value, text, request_);
+  const bool has_unclear_mark = kind_of(text) == CellKind::number;
+  throw InputError(fmt::format(
+      "the weight {} {}{}", shown(text),
+      has_unclear_mark ? "has a mark that may be decimal or between thousands" : "is not a number",
+      request_.advice(has_unclear_mark ? "--decimal names the decimal mark"
+                                       : "--columns picks the columns")));
 }
 
 std::optional<LineFault> LineParser::parse(std::string_view text) {

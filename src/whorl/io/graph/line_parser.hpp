@@ -28,7 +28,8 @@ class alignas(64) LineParser {
   const char* parse_plain_rest(const char* at);
   void parse_any(std::string_view line);
   void split(std::string_view line);
-  void check_width() const;
+  void check_width(std::string_view line) const;
+  void add_weight();
 
   const LineLayout& layout_;
   const ListRequest& request_;

@@ -39,6 +39,17 @@ std::vector<std::size_t> usual_columns(std::span<const std::string> names, std::
   return {};
 }
 
+/// These could also be the ids of an edge, so they don't make a line a header.
+std::vector<std::size_t> short_columns(std::span<const std::string> names) {
+  const auto source = find_any(names, {"u", "node1", "vertex1", "id1", "nodea", "i"});
+  const auto target = find_any(names, {"v", "node2", "vertex2", "id2", "nodeb", "j"});
+  return source && target ? std::vector{*source, *target} : std::vector<std::size_t>();
+}
+
+bool names_edges(const std::string& name) {
+  return find_any({&name, 1}, {"id", "key", "index", "edgeid", "osmid"}).has_value();
+}
+
 bool labels_rows(const std::string& name) {
   return name.empty() || name.starts_with("__index_level_") || name == "Unnamed: 0";
 }
@@ -67,6 +78,7 @@ ListColumns choose_columns(std::span<const std::string> names, std::size_t width
                            const ListRequest& request) {
   if (!request.options.columns.empty()) return named_columns(names, width, request);
   ListColumns columns{usual_columns(names, request.ids)};
+  if (columns.ids.empty() && request.ids == 2) columns.ids = short_columns(names);
   const bool are_usual = !columns.ids.empty();
   const auto weight = find_any(names, {"weight", "weights"});
   std::vector<std::size_t> rest;
@@ -79,9 +91,12 @@ ListColumns choose_columns(std::span<const std::string> names, std::size_t width
     throw InputError(fmt::format("it has {}, and an edge needs two ids{}", counted(width, "column"),
                                  request.advice("--delimiter names what stands between them")));
   }
+  const std::size_t others = rest.size();
+  if (!names.empty()) std::erase_if(rest, [&](std::size_t at) { return names_edges(names[at]); });
+  if (const auto length = find_any(names, {"length", "cost", "distance"}))
+    std::ranges::stable_partition(rest, [&](std::size_t at) { return at == length; });
   if (request.wants_values) columns.value = weight || rest.empty() ? weight : rest.front();
-  const bool is_plain =
-      (are_usual || rest.empty()) && (!columns.value || weight || rest.size() == 1);
+  const bool is_plain = (are_usual || others == 0) && (!columns.value || weight || others == 1);
   if (!names.empty() && !is_plain) {
     std::vector<std::string> used;
     for (const std::size_t column : columns.ids) used.push_back(shown(names[column]));
@@ -91,10 +106,18 @@ ListColumns choose_columns(std::span<const std::string> names, std::size_t width
   return columns;
 }
 
-void ListRows::add_value(double value, std::string_view text) {
+void refuse_choices(const ListRequest& request, bool has_text_ids) {
+  if (!request.options.columns.empty())
+    throw InputError("this format has no columns to choose from; leave out --columns");
+  if (request.has_text_ids == true && !has_text_ids)
+    throw InputError("its ids can only be numbers; leave out --text-ids");
+}
+
+void ListRows::add_value(double value, std::string_view text, const Request& request) {
   if (!(value >= 0)) {
-    throw InputError(fmt::format("the weight {} is {}", shown(text),
-                                 value < 0 ? "negative" : "missing or not a number"));
+    throw InputError(fmt::format(
+        "the weight {} is {}{}", shown(text), value < 0 ? "negative" : "missing or not a number",
+        request.advice("--columns with two names leaves the weights out")));
   }
   values.push_back(value);
 }

@@ -57,10 +57,14 @@ struct ListColumns {
 [[nodiscard]] ListColumns choose_columns(std::span<const std::string> names, std::size_t width,
                                          const ListRequest& request);
 
+/// For a format that says itself what its columns are. Throws InputError if the request chooses
+/// some, or text ids that it doesn't have.
+void refuse_choices(const ListRequest& request, bool has_text_ids);
+
 /// The rows that one task has read.
 struct ListRows {
   /// Throws InputError for a value that is negative or NaN, which the file spells as `text`.
-  void add_value(double value, std::string_view text);
+  void add_value(double value, std::string_view text, const Request& request);
 
   std::vector<graph::Id> ids;
   std::vector<double> values;

@@ -13,13 +13,15 @@ namespace whorl::io {
 namespace {
 class NpyColumns final : public GroupedFile {
  public:
-  explicit NpyColumns(const InputFile& file) : file_(file) {
+  NpyColumns(const InputFile& file, const Request& request) : file_(file) {
     std::string start(NpyHeader::max_bytes, '\0');
     start.resize(file.read(0, start));
     header_ = parse_npy_header(start, file.size());
     if (header_.rows >= 2 && header_.rows <= 3 && header_.columns > 3) {
       std::swap(header_.rows, header_.columns);
       header_.fortran_order = !header_.fortran_order;
+    } else if (header_.rows >= 2 && header_.rows <= 3 && header_.columns == 3) {
+      request.note("took each row of so small an array for an edge with a weight");
     }
     if (header_.columns > 3 || header_.kind == 'b' || header_.item_bytes > 8 ||
         (header_.kind == 'f' && header_.item_bytes < 4))
@@ -87,7 +89,7 @@ class NpyColumns final : public GroupedFile {
 };
 }  // namespace
 
-std::unique_ptr<GroupedFile> open_npy_columns(const InputFile& file) {
-  return std::make_unique<NpyColumns>(file);
+std::unique_ptr<GroupedFile> open_npy_columns(const InputFile& file, const Request& request) {
+  return std::make_unique<NpyColumns>(file, request);
 }
 }  // namespace whorl::io

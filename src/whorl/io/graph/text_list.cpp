@@ -54,9 +54,9 @@ class TextList final : public ListFile {
       read_in_turn(sink);
     }
     const std::size_t rows = context_.cluster().allreduce(rows_.load(), Sum{});
-    if (layout_.matrix && rows != layout_.matrix->entries) {
+    if (layout_.matrix && rows != layout_.matrix->entries.value_or(rows)) {
       throw InputError(fmt::format("it promises {} entries and has {}; it may be truncated",
-                                   layout_.matrix->entries, rows));
+                                   *layout_.matrix->entries, rows));
     }
   }
 

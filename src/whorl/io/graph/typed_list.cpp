@@ -103,11 +103,12 @@ double value_of(const Cell& cell) {
 class TypedList final : public ListFile {
  public:
   TypedList(Context& context, const InputFile& file, const ListRequest& request)
-      : context_(context) {
+      : context_(context), request_(request) {
     Cluster& cluster = context.cluster();
     cluster.together([&] {
       const Format format = format_of_signature(file.signature()).format;
-      file_ = format == Format::npy ? open_npy_columns(file) : open_grouped(file, format, context);
+      file_ = format == Format::npy ? open_npy_columns(file, request)
+                                    : open_grouped(file, format, context);
       const auto schema = file_->fields();
       const auto names = format == Format::npy ? std::vector<std::string>() : schema->field_names();
       columns_ = choose_columns(names, schema->num_fields(), request);
@@ -171,12 +172,13 @@ class TypedList final : public ListFile {
     if (!columns_.value) return;
     const Cell cell = cell_of(*arrays.back(), static_cast<std::int64_t>(row));
     const double value = value_of(cell);
-    rows.add_value(value, value >= 0 ? "" : spelled(cell));
+    rows.add_value(value, value >= 0 ? "" : spelled(cell), request_);
   } catch (const InputError& error) {
     throw InputError(fmt::format("row {}: {}", before + row + 1, error.what()));
   }
 
   Context& context_;
+  const ListRequest& request_;
   std::unique_ptr<GroupedFile> file_;
   ListColumns columns_;
   std::vector<std::size_t> groups_;

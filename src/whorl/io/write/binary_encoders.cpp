@@ -28,6 +28,7 @@ class NpyEncoder final : public Encoder {
     for (const ColumnGroup& group : slab.groups) {
       std::visit(
           [&]<class Cell>(const std::vector<Cell>& cells) {
+            if constexpr (std::is_same_v<Cell, std::int64_t>) require_exact(cells);
             if constexpr (std::is_arithmetic_v<Cell>) {
               for (std::size_t row = 0; row < slab.rows; ++row) {
                 std::copy_n(cells.data() + row * group.width, group.width,
@@ -46,6 +47,16 @@ class NpyEncoder final : public Encoder {
   }
 
  private:
+  static void require_exact(std::span<const std::int64_t> cells) {
+    for (const std::int64_t cell : cells) {
+      if (cell > std::int64_t{1} << 53)
+        throw Error(
+            fmt::format("a .npy result holds doubles, which would round {}; write "
+                        ".parquet or .csv",
+                        cell));
+    }
+  }
+
   // Version 1.0, padded to 128 bytes, of which 118 (the letter v) follow the length.
   [[nodiscard]] std::string header() const {
     const std::string fields =
