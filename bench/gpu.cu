@@ -14,6 +14,8 @@
 #include "whorl/graph/graph500.hpp"
 #include "whorl/learn/kmeans/kmeans.hpp"
 #include "whorl/learn/kmeans/screen.cuh"
+#include "whorl/learn/lda/lda.hpp"
+#include "whorl/learn/mf/mf.hpp"
 #include "whorl/learn/pls/pls.hpp"
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
@@ -32,8 +34,9 @@ struct Sizes {
   int resamples = 1000;
   std::size_t proteins = 20'000;
   int graph_scale = 22;
+  std::uint32_t documents = 200'000;
 };
-constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24, 4, 7};
+constexpr Sizes small{30'000, 4000, 64, 128, 2, 1, 2, 24, 4, 7, 12};
 
 /// Tensor cores with nothing to wait for.
 struct OnlyProducts {
@@ -351,6 +354,43 @@ class Bench {
          [&](Context& context) { return graph::pagerank(context, whole, {0.85, steps, 0}).ranks; });
   }
 
+  void time_topics_and_factors() {
+    constexpr std::uint32_t length = 50;
+    const std::uint32_t band = 1 + sizes_.documents / 200;
+    const std::uint32_t words = length * band;
+    lda::Counts documents;
+    std::vector<mf::Rating> plays;
+    for (std::uint32_t row = 0; row < sizes_.documents; ++row) {
+      lda::Count* const counts = documents.add_row(length);
+      for (std::uint32_t at = 0; at < length; ++at) {
+        const auto word = static_cast<std::uint32_t>(
+            at * band + scramble(row % 100 * 1000 + at * 10 + scramble(row + at) % 10) % band);
+        counts[at] = {word, 1 + at % 3};
+        plays.push_back({row, word, static_cast<float>(1 + at % 3)});
+      }
+    }
+    std::printf("\n%zu counts of words in documents\n", plays.size());
+    Context on_cpu(context_.cluster());
+    const auto time = [&](const char* name, double slack, const auto& work) {
+      double expected = 0;
+      const double cpu = seconds_of([&] { expected = work(on_cpu); });
+      const double own =
+          seconds_of([&] { require(std::abs(work(context_) - expected) <= slack, name); });
+      std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n", name, 1e3 * own, 1e3 * cpu);
+    };
+    const auto steps = static_cast<std::size_t>(sizes_.iterations);
+    const std::size_t width = std::min<std::size_t>(sizes_.documents, 128);
+    time("lda, with frozen sweeps", 0, [&](Context& context) {
+      const lda::Options options{.topics = width, .iterations = steps, .sync = lda::Sync::frozen};
+      return lda::fit(context, documents, words, options).log_likelihood;
+    });
+    time("implicit ALS", 0.01, [&](Context& context) {
+      const mf::Options options{
+          .rank = width, .is_implicit = true, .iterations = steps, .lambda = 10};
+      return mf::fit(context, {sizes_.documents, words, plays}, options).train_rmse;
+    });
+  }
+
   /// 200 overlapping blobs, so that clusters are fought over for many iterations.
   [[nodiscard]] Matrix<float> make_points() const {
     std::printf("\nk-means, %zu x %zu, k = %zu\n", sizes_.rows, sizes_.columns, sizes_.clusters);
@@ -417,6 +457,7 @@ int main(int argc, char** argv) try {
   bench.time_search();
   bench.time_proteins();
   bench.time_graphs();
+  bench.time_topics_and_factors();
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;

@@ -3,12 +3,15 @@
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
-           libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev python3-dev python3-venv"
+           libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev libicu-dev
+           python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
   [blast]="ncbi-blast+ parasail"
   [proteins]="diamond-aligner mmseqs2-examples"
   [genomes]="emboss-test ragout-examples smalt-examples time"
   [graphs]="time"
+  [texts]="dict-foldoc linux-doc-6.1"
+  [ratings]="r-cran-dslabs"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"
   [install]="git"
@@ -26,6 +29,7 @@ declare -A python_packages=(
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
   [genomes]="numpy>=2 scipy>=1.13"
   [graphs]="numpy>=2 scipy>=1.13 networkit>=11"
+  [texts]="numpy>=2 scipy>=1.13 tomotopy implicit threadpoolctl"
   [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64' plspm"
 )
 

@@ -56,15 +56,11 @@ nb::object distances(Session& session, const Rows& rows, const Centers& centers,
 
 void save(const nb::bytes& path, const io::Features& features, const std::string& metric,
           const Centers& centers, double inertia, double iterations) {
-  Cluster alone;
-  OutputFile file(alone, path.c_str());
-  io::KMeansModel{features, kmeans::metric_named(metric), view_of(centers), inertia, iterations}
-      .write(alone, file);
-  OutputFile::commit(alone, {&file});
+  save_alone(path, io::KMeansModel{features, kmeans::metric_named(metric), view_of(centers),
+                                   inertia, iterations});
 }
 
-nb::tuple load(const nb::bytes& path) {
-  io::SavedModel saved = io::read_model(path.c_str());
+nb::tuple load(io::SavedModel& saved) {
   const auto model = io::KMeansModel::from(saved);
   return nb::make_tuple(model.features, name(model.metric),
                         to_array(std::move(saved.arrays.at("centers"))), model.inertia,

@@ -6,6 +6,7 @@
 #include "arrays.hpp"
 #include "whorl/report/terminal.hpp"
 #include "whorl/runtime/context.hpp"
+#include "whorl/storage/output_file.hpp"
 
 namespace whorl::python {
 /// The Context of one call from Python.
@@ -36,10 +37,20 @@ class Session : private report::Terminal {
   std::optional<nb::python_error> raised_;
 };
 
+template <class Model>
+void save_alone(const nb::bytes& path, const Model& model) {
+  Cluster alone;
+  OutputFile file(alone, path.c_str());
+  model.write(alone, file);
+  OutputFile::commit(alone, {&file});
+}
+
 void bind_session(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_kmeans(nb::module_& module);
+void bind_lda(nb::module_& module);
+void bind_mf(nb::module_& module);
 void bind_pairwise(nb::module_& module);
 void bind_pls(nb::module_& module);
 void bind_search(nb::module_& module);

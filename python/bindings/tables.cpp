@@ -3,15 +3,13 @@
 #include <nanobind/stl/vector.h>
 
 #include "session.hpp"
-#include "whorl/io/table_reader.hpp"
+#include "whorl/io/model_file.hpp"
 #include "whorl/storage/output_file.hpp"
 
 namespace whorl::python {
 namespace {
 nb::tuple to_python(io::NumericTable table, bool has_ids) {
-  nb::list ids;
-  for (std::size_t row = 0; row < table.ids.size(); ++row)
-    ids.append(nb::str(table.ids[row].data(), table.ids[row].size()));
+  const nb::list ids = to_list(table.ids);
   const auto values =
       std::visit([](auto& matrix) { return to_array(std::move(matrix)); }, table.values);
   return nb::make_tuple(values, table.features(), has_ids ? nb::object(ids) : nb::none());
@@ -46,6 +44,9 @@ void bind_tables(nb::module_& module) {
     });
     return to_python(std::move(table), !options.id.empty());
   });
+  nb::class_<io::SavedModel>(module, "SavedModel")
+      .def_prop_ro("kind", [](const io::SavedModel& saved) { return saved.header.kind; });
+  module.def("read_model", [](const nb::bytes& path) { return io::read_model(path.c_str()); });
   module.def("write_file", [](const nb::bytes& path, const std::string& text) {
     Cluster alone;
     OutputFile file(alone, path.c_str());

@@ -128,7 +128,7 @@ def kmeans_save(
     iterations: float,
     /,
 ) -> None: ...
-def kmeans_load(path: bytes, /) -> tuple[Features, str, _Doubles, float, float]: ...
+def kmeans_load(saved: SavedModel, /) -> tuple[Features, str, _Doubles, float, float]: ...
 
 class SearchOptions:
     evalue: float
@@ -226,3 +226,140 @@ def read_graph(
 def edge_columns(
     session: Session, names: list[str], options: ReadOptions, weighted: bool, /
 ) -> list[int]: ...
+
+_Starts = NDArray[np.int64]
+_Numbers = NDArray[np.uint32]
+_Floats = NDArray[np.float32]
+_FactorModel = tuple[bool, float, _Floats, _Floats, tuple[_Starts, _Numbers]]
+
+class SavedModel:
+    kind: str
+
+class CorpusOptions:
+    def __init__(
+        self,
+        pretokenized: bool,
+        text: str,
+        stop_words: str,
+        min_count: int,
+        min_documents: int,
+        max_share: float,
+        max_words: int,
+        /,
+    ) -> None: ...
+
+class Corpus:
+    def words(self) -> list[str]: ...
+    def match(self, session: Session, words: list[str], /) -> None: ...
+
+class TopicPredictor:
+    def __init__(
+        self,
+        session: Session,
+        alpha: list[float],
+        beta: float,
+        starts: _Starts,
+        counts: _Numbers,
+        words: int,
+        /,
+    ) -> None: ...
+    def shares(self, session: Session, corpus: Corpus, seed: int, /) -> _Doubles: ...
+    def perplexity(self, session: Session, corpus: Corpus, seed: int, /) -> float: ...
+
+class Ratings:
+    def labels(self) -> tuple[list[str], list[str], Features]: ...
+
+class Factors:
+    def __init__(
+        self,
+        implicit: bool,
+        mean: float,
+        users: _Floats,
+        items: _Floats,
+        starts: _Starts,
+        seen: _Numbers,
+        /,
+    ) -> None: ...
+    def predict(self, users: _Numbers, items: _Numbers, /) -> _Doubles: ...
+    def recommend(
+        self, session: Session, users: _Numbers, count: int, keeps_seen: bool, /
+    ) -> tuple[_Starts, _Doubles]: ...
+
+def read_model(path: bytes, /) -> SavedModel: ...
+def corpus_of_counts(starts: _Starts, counts: _Numbers, /) -> Corpus: ...
+def corpus_of_texts(
+    session: Session, texts: list[str], options: CorpusOptions, stop_words: list[str], /
+) -> Corpus: ...
+def read_corpus(
+    session: Session, path: bytes, options: CorpusOptions, stop_words: list[str], /
+) -> Corpus: ...
+def lda_fit(
+    session: Session,
+    corpus: Corpus,
+    words: int,
+    topics: int,
+    iterations: int,
+    alpha: float,
+    beta: float,
+    sync: str,
+    optimize_every: int,
+    burn_in: int,
+    seed: int,
+    /,
+) -> dict[str, Any]: ...
+def lda_save(
+    path: bytes,
+    alpha: list[float],
+    beta: float,
+    starts: _Starts,
+    counts: _Numbers,
+    words: list[str],
+    pretokenized: bool,
+    log_likelihood: float,
+    iterations: float,
+    /,
+) -> None: ...
+def lda_load(
+    saved: SavedModel, /
+) -> tuple[list[float], float, tuple[_Starts, _Numbers], list[str], bool, float, float]: ...
+def ratings_of(
+    users: _Numbers, items: _Numbers, values: _Floats, all_users: int, all_items: int, /
+) -> Ratings: ...
+def rating_columns(
+    session: Session, names: list[str], count: int, trained: list[str], /
+) -> list[int]: ...
+def read_ratings(session: Session, path: bytes, /) -> Ratings: ...
+def mf_fit(
+    session: Session,
+    ratings: Ratings,
+    rank: int,
+    method: str,
+    implicit: bool,
+    confidence: float,
+    iterations: int,
+    penalty: float,
+    rate: float,
+    solver: str,
+    validation: float,
+    patience: int,
+    seed: int,
+    /,
+) -> tuple[_FactorModel, float, int, list[float], int]: ...
+def mf_save(
+    path: bytes,
+    implicit: bool,
+    mean: float,
+    users: _Floats,
+    items: _Floats,
+    starts: _Starts,
+    seen: _Numbers,
+    user_ids: list[str],
+    item_ids: list[str],
+    columns: Features,
+    train_rmse: float,
+    iterations: float,
+    /,
+) -> None: ...
+def mf_load(
+    saved: SavedModel, /
+) -> tuple[_FactorModel, list[str], list[str], Features, float, float]: ...

@@ -5,13 +5,24 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if not TYPE_CHECKING and find_spec("sklearn"):
-    from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
+    from sklearn.base import BaseEstimator, ClusterMixin, RegressorMixin, TransformerMixin
     from sklearn.exceptions import NotFittedError
 
     class Clusterer(TransformerMixin, ClusterMixin, BaseEstimator):
         pass
 
-    class Transformer(TransformerMixin, BaseEstimator):
+    class _Estimator(BaseEstimator):
+        _takes_sparse = False
+
+        def __sklearn_tags__(self):
+            tags = super().__sklearn_tags__()
+            tags.input_tags.sparse = self._takes_sparse
+            return tags
+
+    class Transformer(TransformerMixin, _Estimator):
+        pass
+
+    class Regressor(RegressorMixin, _Estimator):
         pass
 
 else:
@@ -32,5 +43,15 @@ else:
     class Clusterer(Transformer):
         pass
 
+    class Regressor(Transformer):
+        pass
 
-__all__ = ["Clusterer", "NotFittedError", "Transformer"]
+
+class Cached:
+    """Has an object of the engine as its cached property `native`, which a pickle leaves out."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "native"}
+
+
+__all__ = ["Cached", "Clusterer", "NotFittedError", "Regressor", "Transformer"]

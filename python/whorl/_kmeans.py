@@ -27,7 +27,6 @@ from whorl._tables import (
     Table,
     as_table,
     as_weights,
-    existing,
     features_of,
     in_common_order,
 )
@@ -166,6 +165,13 @@ class KMeans(Clusterer):
             self.n_iter_,
         )
 
+    @classmethod
+    def _load(cls, saved: _core.SavedModel) -> KMeans:
+        features, metric, centers, inertia, iterations = _core.kmeans_load(saved)
+        model = cls(len(centers), metric=metric)
+        model._adopt(features.names if features.named else None, centers, inertia, int(iterations))
+        return model
+
     def _fit(self, X: Data, sample_weight: ArrayLike | None) -> Table:
         settings = self._settings()
         with session_to_fit(self) as opened:
@@ -235,11 +241,3 @@ class KMeans(Clusterer):
                     f" {self.n_features_in_} features as input"
                 )
             yield opened, rows
-
-
-def load(path: FilePath) -> KMeans:
-    """Reads a model that `save` or `--model` wrote."""
-    features, metric, centers, inertia, iterations = _core.kmeans_load(existing(path))
-    model = KMeans(len(centers), metric=metric)
-    model._adopt(features.names if features.named else None, centers, inertia, int(iterations))
-    return model

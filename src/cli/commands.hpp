@@ -5,6 +5,9 @@
 
 namespace whorl::cli {
 Command::Action declare_kmeans(Options& options);
+Command::Action declare_lda(Options& options);
+Command::Action declare_mf(Options& options);
+Command::Action declare_recommend(Options& options);
 Command::Action declare_pls(Options& options);
 Command::Action declare_predict(Options& options);
 Command::Action declare_search(Options& options);
@@ -21,4 +24,26 @@ using Predictor =
     std::function<std::vector<io::Column>(Context&, RealMatrixView rows, std::size_t rows_before)>;
 /// It may refer to `saved`. Throws InputError if that isn't sound.
 [[nodiscard]] Predictor kmeans_predictor(const io::SavedModel& saved);
+
+struct PredictArguments {
+  std::string model;
+  std::string data;
+  io::CorpusOptions reading;
+  CommonOptions common;
+};
+class Run;
+/// For models whose data are no numeric rows. Both are collective, and return how many rows they
+/// wrote.
+std::size_t predict_topics(Run& run, io::SavedModel saved, const PredictArguments& arguments,
+                           OutputFile& output);
+std::size_t predict_ratings(Run& run, io::SavedModel file, const PredictArguments& arguments,
+                            OutputFile& output);
+
+/// Does `work`, and puts a file's name before its InputErrors.
+template <class Work>
+auto naming(const std::string& path, const Work& work) try {
+  return work();
+} catch (const InputError& error) {
+  throw InputError(path + ": " + error.what());
+}
 }  // namespace whorl::cli

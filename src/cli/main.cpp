@@ -17,8 +17,11 @@ int main(int argc, char** argv) {
 
   const std::vector<Command> commands{
       {"kmeans", "Cluster the rows of a table by k-means", declare_kmeans},
+      {"lda", "Find the topics of some documents", declare_lda},
+      {"mf", "Factorize ratings or implicit feedback", declare_mf},
+      {"recommend", "List each user's best items, from a factorization", declare_recommend},
       {"pls", "Fit and assess a PLS path model", declare_pls},
-      {"predict", "Apply a saved model to the rows of a table", declare_predict},
+      {"predict", "Apply a saved model to new data", declare_predict},
       {.name = "graph",
        .description = "Paths, ranks, components and communities of a graph",
        .members = graph_commands()},

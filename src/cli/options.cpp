@@ -188,6 +188,16 @@ void Options::layout(io::ReadOptions& options) {
   text("--encoding", "NAME", options.encoding, "Such as windows-1252 or utf-16 (default: UTF-8)");
 }
 
+void Options::corpus(io::CorpusOptions& options) {
+  group("Reading documents");
+  text("--text", "COLUMN", options.text_column,
+       "The file is a table, and this column has the documents");
+  flag("--pretokenized", options.is_pretokenized,
+       "Split at white space, and keep every token as it is");
+  text("--vocabulary", "FILE", options.vocabulary,
+       "The words of docword or Matrix Market, one on each line");
+}
+
 void Options::common(CommonOptions& options, bool has_result) {
   group("Common options");
   if (has_result) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "whorl/cluster/cluster.hpp"
-#include "whorl/io/table_reader.hpp"
+#include "whorl/io/corpus_files.hpp"
 
 namespace CLI {
 class App;
@@ -75,6 +75,8 @@ class Options {
   void table(io::ReadOptions& options, bool picks_columns = false);
   /// Of those, the ones that say how text is laid out.
   void layout(io::ReadOptions& options);
+  /// How documents are found and split.
+  void corpus(io::CorpusOptions& options);
   /// --threads, --quiet, --seed, --summary and --device. With `has_result`, --output and the
   /// budgets.
   void common(CommonOptions& options, bool has_result = true);

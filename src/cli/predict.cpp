@@ -4,37 +4,17 @@
 #include "cli/run.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/io/kmeans_model.hpp"
+#include "whorl/io/lda_model.hpp"
+#include "whorl/io/mf_model.hpp"
 
 namespace whorl::cli {
 namespace {
-struct Arguments {
-  std::string model;
-  std::string data;
-  io::ReadOptions table;
-  CommonOptions common;
-};
-
-Predictor predictor_for(const io::SavedModel& saved, const std::string& path) {
-  try {
+std::size_t predict_rows(Run& run, const io::SavedModel& saved, const PredictArguments& arguments,
+                         OutputFile& output) {
+  const std::string& id = arguments.reading.table.id;
+  const Predictor predict = naming(arguments.model, [&] {
     if (saved.header.kind == io::KMeansModel::kind) return kmeans_predictor(saved);
     throw InputError("only a newer version of Whorl knows this kind of model: upgrade Whorl");
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path, error.what()));
-  }
-}
-
-void run_predict(Cluster& cluster, const Arguments& arguments) {
-  const std::string& id = arguments.table.id;
-  Run run(cluster, arguments.common);
-  OutputFile& output = run.open_table("result", arguments.common.output, !id.empty());
-  run.protect(arguments.model);
-  run.protect(arguments.data);
-
-  io::SavedModel saved;
-  Predictor predict;
-  cluster.together([&] {
-    saved = io::read_model(arguments.model);
-    predict = predictor_for(saved, arguments.model);
   });
   Context alone = run.context().alone();
   const auto results_for = [&](const io::NumericTable& rows, std::size_t rows_before) {
@@ -45,7 +25,7 @@ void run_predict(Cluster& cluster, const Arguments& arguments) {
   };
 
   io::TableWriter writer(run.context(), output, results_for({}, 0));
-  io::ReadOptions options = arguments.table;
+  io::ReadOptions options = arguments.reading.table;
   options.like = saved.header.features;
   const std::size_t total = io::stream_table(run.context(), arguments.data, options,
                                              [&](const io::NumericTable& rows, std::size_t before) {
@@ -54,22 +34,45 @@ void run_predict(Cluster& cluster, const Arguments& arguments) {
                                                writer.append(results);
                                                return !output.reader_left();
                                              });
+  writer.finish();
+  return total;
+}
+
+void run_predict(Cluster& cluster, const PredictArguments& arguments) {
+  const io::CorpusOptions& reading = arguments.reading;
+  Run run(cluster, arguments.common);
+  OutputFile& output = run.open_table("result", arguments.common.output, !reading.table.id.empty());
+  run.protect(arguments.model);
+  run.protect(arguments.data);
+
+  io::SavedModel saved;
+  cluster.together([&] { saved = io::read_model(arguments.model); });
+  const std::string kind = saved.header.kind;
+  const bool has_topics = kind == io::LdaModel::kind;
+  if (!has_topics &&
+      (reading.is_pretokenized || !reading.text_column.empty() || !reading.vocabulary.empty()))
+    throw UsageError("--text, --pretokenized and --vocabulary are for a topic model");
+  const std::size_t total = has_topics ? predict_topics(run, std::move(saved), arguments, output)
+                            : kind == io::MfModel::kind
+                                ? predict_ratings(run, std::move(saved), arguments, output)
+                                : predict_rows(run, saved, arguments, output);
   run.start_computing();
   run.start_writing();
-  writer.finish();
   run.finish({{"rows", static_cast<std::int64_t>(total)}},
-             fmt::format("applied the {} model to {}", saved.header.kind, counted(total, "row")));
+             fmt::format("applied the {} model to {}", kind,
+                         counted(total, has_topics ? "document" : "row")));
 }
 }  // namespace
 
 Command::Action declare_predict(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PredictArguments>();
   options.text("MODEL", "FILE", arguments->model, "As saved by --model").required();
   options
       .text("DATA", "FILE", arguments->data,
-            "A table with the model's columns; - is standard input")
+            "A table with the model's columns, or documents; - is standard input")
       .required();
-  options.table(arguments->table);
+  options.table(arguments->reading.table);
+  options.corpus(arguments->reading);
   options.common(arguments->common);
   options.example("  whorl predict cells.whorl new-cells.csv --id barcode -o clusters.csv");
   return [arguments](Cluster& cluster) { run_predict(cluster, *arguments); };

@@ -44,6 +44,10 @@ class Run {
   void start_writing();
   /// Not collective.
   void clear_bar() { terminal_.clear_bar(); }
+  /// A line for a person, unless the run is quiet. Not collective.
+  void say(const std::string& line) {
+    if (context_.cluster().is_root()) terminal_.status(line);
+  }
   /// The file of --model, or null.
   [[nodiscard]] OutputFile* model() const { return model_; }
   [[nodiscard]] bool wants_report() const { return report_ != nullptr; }

@@ -19,6 +19,7 @@ add_library(whorl_engine STATIC
   cluster/cluster.cpp
   cluster/lifetime.cpp
   cluster/mail.cpp
+  cluster/parcels.cpp
   storage/container.cpp
   storage/output_file.cpp
   runtime/checkpoint.cpp
@@ -26,7 +27,12 @@ add_library(whorl_engine STATIC
   runtime/context.cpp
   runtime/fingerprint.cpp
   runtime/program.cpp
+  runtime/rotation.cpp
   runtime/row_scan.cpp
+  runtime/shared_model.cpp
+  runtime/sharing/layout.cpp
+  runtime/sharing/locks.cpp
+  runtime/sharing/rounds.cpp
   runtime/stop_signals.cpp
   runtime/tally.cpp
   runtime/tasks.cpp
@@ -77,6 +83,21 @@ add_library(whorl_engine STATIC
   learn/kmeans/sums_cpu.cpp
   learn/kmeans/wide_search.cpp
   learn/kmeans/wide_search_cpu.cpp
+  learn/lda/chain.cpp
+  learn/lda/coherence.cpp
+  learn/lda/frozen.cpp
+  learn/lda/lda.cpp
+  learn/lda/predict.cpp
+  learn/lda/priors.cpp
+  learn/lda/sampler_cpu.cpp
+  learn/lda/tokens.cpp
+  learn/lda/word_topics.cpp
+  learn/mf/als.cpp
+  learn/mf/kernels_cpu.cpp
+  learn/mf/mf.cpp
+  learn/mf/recommend.cpp
+  learn/mf/sgd.cpp
+  learn/mf/trainer.cpp
   learn/pls/assessment.cpp
   learn/pls/bootstrap.cpp
   learn/pls/comparison.cpp
@@ -178,6 +199,8 @@ if(whorl_has_cuda)
     graph/pagerank_cuda.cu
     graph/traversal_cuda.cu
     learn/kmeans/gpu_search_cuda.cu
+    learn/lda/frozen_cuda.cu
+    learn/mf/kernels_cuda.cu
     learn/pls/gpu_sums_cuda.cu
     sequence/pairwise/block_aligner_cuda.cu
     sequence/search/protein/tile_cuda.cu
@@ -185,7 +208,7 @@ if(whorl_has_cuda)
     core/gpu_cuda.cpp)
 else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp graph/on_gpu_none.cpp
-                 learn/kmeans/gpu_search_none.cpp
+                 learn/kmeans/gpu_search_none.cpp learn/lda/frozen_none.cpp learn/mf/kernels_none.cpp
                  learn/pls/gpu_sums_none.cpp sequence/pairwise/block_aligner_none.cpp
                  sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()

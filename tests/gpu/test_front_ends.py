@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from dna import make_family
 from graphs import random_edges, write_edges
+from learning import planted_ratings, planted_texts, predictions, write_lines
 from pls_oracle import survey
 from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
@@ -79,6 +80,25 @@ def test_pls_has_the_cpus_result(program, rows, ranks):
     run(program, *pls, "--bootstrap", 9, *CUDA, "-o", "out.csv", "--summary", "s.json", ranks=ranks)
     pd.testing.assert_frame_equal(read_result(), read_result("cpu.csv"), rtol=1e-9)
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+def test_lda_has_the_bytes_of_the_cpus_frozen_sweeps(program):
+    write_lines("c.txt", planted_texts(500, 20))
+    fit = ["lda", "c.txt", "-k", 4, "--iterations", 2, "--summary", "s.json"]
+    assert whorl(*fit, "--sync", "frozen").stdout == run(program, *fit, *CUDA, ranks=2).stdout
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+    assert "frozen" in run(program, *fit, *CUDA, "--sync", "rotate", status=2).stderr
+
+
+def test_als_has_the_cpus_predictions(program):
+    ratings = planted_ratings(40, 30, 600)
+    ratings.to_csv("r.csv", index=False)
+    fit = ["mf", "r.csv", "--rank", 3, "--iterations", 2, "--summary", "s.json", "--model"]
+    whorl(*fit, "cpu.whorl")
+    run(program, *fit, "m.whorl", *CUDA, ranks=2)
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+    expected = predictions("cpu.whorl", ratings)
+    assert predictions("m.whorl", ratings) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_checkpoint_goes_from_device_to_device(program):

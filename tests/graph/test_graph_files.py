@@ -64,7 +64,7 @@ def test_text_as_people_save_it(text):
         ("a b\n#tag b\nb a\n", "line 2: '#tag' may be a comment or an id"),
         ("1\t2\t1\n2\t\t5\n3\t4\t1\n", "line 2: an id is missing"),
         ("1,2,1\n2,3,\n3,4,1\n", "line 2: the weight is missing"),
-        ("a,b,\nb,c,1\nc,d,1\n", "line 1: the weight is missing"),
+        ("a,b,\nb,c,1\nc,d,1\n", "line 1 has 2 fields"),
         ("1;2;1.500\n2;3;2\n", "decimal or between thousands"),
         ("1\t2\n2\t3\n4\t1,005\n", "line 3: the id '1,005'"),
         ("1 -> 2\n2 -> 3\n", "'->' may be a vertex or a kind of edge"),

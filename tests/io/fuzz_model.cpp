@@ -3,9 +3,29 @@
 
 #include "whorl/core/hash.hpp"
 #include "whorl/io/kmeans_model.hpp"
+#include "whorl/io/lda_model.hpp"
+#include "whorl/io/mf_model.hpp"
 
 namespace {
 using namespace whorl;
+
+void apply(io::SavedModel saved, std::size_t bytes) {
+  static Cluster alone;
+  static Context context(alone, {.threads = 1});
+  if (saved.header.kind == io::LdaModel::kind) {
+    const auto model = io::LdaModel::from(std::move(saved));
+    const lda::Predictor predictor(context, model.priors, model.topics, model.words.size());
+    lda::Counts documents;
+    documents.add_row(std::array{lda::Count{0, 3}});
+    std::ignore = predictor.shares(context, documents, {0, 1});
+  } else if (saved.header.kind == io::MfModel::kind) {
+    const auto whole = io::MfModel::from(std::move(saved));
+    const std::array users{whole.users.size() > 0 ? 0 : mf::unknown};
+    std::ignore = mf::Recommender(whole.model).best(context, users, 3);
+  } else if (io::KMeansModel::from(saved).centers.values().size_bytes() > bytes) {
+    std::abort();
+  }
+}
 
 // The checksum is made right, or nothing would get past it.
 void read(ByteWriter& writer) {
@@ -13,17 +33,21 @@ void read(ByteWriter& writer) {
   Buffer<std::byte> file(body.size() + sizeof(std::uint64_t));
   std::ranges::copy(to_bytes(hash_of(body)), std::ranges::copy(body, file.begin()).out);
   try {
-    const auto saved = io::read_model(Container(std::move(file)));
-    if (io::KMeansModel::from(saved).centers.values().size_bytes() > body.size()) std::abort();
+    apply(io::read_model(Container(std::move(file))), body.size());
   } catch (const InputError&) {
     return;
   }
 }
 }  // namespace
 
-// The input is tried as a container's sections, and as a model's header.
+// The input is tried as a whole file, as a container's sections, and as a model's header.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string text(data, data + size);
+  if (text.starts_with("\x89WHORL") && size > 8) {
+    ByteWriter whole;
+    whole.append(std::as_bytes(std::span(data, size - 8)));
+    read(whole);
+  }
   for (const bool is_header : {false, true}) {
     ByteWriter writer;
     writer.append(std::as_bytes(std::span("\x89WHORL\r\n", 8)));

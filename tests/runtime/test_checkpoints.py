@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from containers import read_sections, write_sections
 from dna import search, write_fasta
+from learning import planted_ratings, planted_texts, write_lines
 from programs import ROOT, command_line, failure, read_json, run, whorl
 from proteins import ACIDS, make_proteins
 
@@ -314,3 +315,26 @@ def test_the_stored_sample_of_pls_resumes():
     expected = whorl(*fit).stdout
     assert whorl(*fit, "--checkpoint", "saved").stdout == expected
     assert read_json("summary.json")["resumed_from"] == 7
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "lda c.txt -k 20 --optimize-every 4 --burn-in 4",
+        "lda c.txt -k 300 --sync local-global",
+        "lda c.txt -k 300",
+        "mf r.csv --rank 30 --implicit",
+        "mf r.csv --rank 30 --method sgd --validation 0.1 --patience 99",
+    ],
+)
+def test_killed_training_resumes_on_other_ranks_to_the_same_bytes(words):
+    write_lines("c.txt", planted_texts(1000, 80, 100))
+    planted_ratings(900, 400, 70_000).abs().to_csv("r.csv", index=False)
+    fit = [*words.split(), "--iterations", 60, "--model", "m.whorl", "--summary", "summary.json"]
+    expected = whorl(*fit).stdout, Path("m.whorl").read_bytes()
+    saving = [*fit, "--checkpoint", "saved", "--checkpoint-every", 0]
+    assert kill_after(5, random.Random(0), *saving)
+    kill_after(saves() + 5, random.Random(0), *saving, ranks=2)
+    assert (whorl(*saving, ranks=3).stdout, Path("m.whorl").read_bytes()) == expected
+    assert read_json("summary.json")["resumed_from"] >= 10
+    assert "seed was 0 and is now 1" in failure(*saving, "-q", "--seed", 1)

@@ -43,3 +43,12 @@ def test_collectives_carry_more_than_2_gib():
 def test_the_pipeline_example_counts_twin_primes(ranks):
     assert run("twin_primes", 7, ranks=ranks).stdout.startswith("2 pairs")
     assert run("twin_primes", 10**7, ranks=ranks).stdout.startswith("58980 pairs")
+
+
+def test_all_four_ways_learn_and_are_the_same_on_ranks():
+    alone, on_ranks = (
+        [line.split("\t")[:3] for line in run("four_ways", ranks=ranks).stdout.splitlines()]
+        for ranks in (1, 3)
+    )
+    assert alone == on_ranks
+    assert len({way for way, sweep, error in alone if sweep == "10" and float(error) < 0.2}) == 4

@@ -131,7 +131,7 @@ class Cluster {
   void fail(int status, const std::function<void()>& report);
 
  private:
-  friend class Mail;
+  friend class Parcels;
 
   template <class T>
   static constexpr detail::Scalar scalar_of() {

@@ -4,86 +4,12 @@
 #include <optional>
 #include <thread>
 
+#include "whorl/cluster/parcels.hpp"
+
 namespace whorl {
 namespace {
-using Sends = std::vector<detail::Message<const std::byte>>;
-using Receives = std::vector<detail::Message<std::byte>>;
 constexpr std::size_t length_bytes = sizeof(std::uint64_t);
 }  // namespace
-
-/// A parcel to each of some ranks, and one from each of some, while they are under way.
-class Mail::Leg {
- public:
-  Leg(Mail& mail, int channel, const std::vector<std::size_t>& to, std::vector<Bytes> parcels,
-      const std::vector<std::size_t>& from)
-      : cluster_(mail.cluster_),
-        channel_(channel),
-        from_(from),
-        leaving_(std::move(parcels)),
-        arriving_(from.size()),
-        leaving_lengths_(to.size()),
-        arriving_lengths_(from.size()) {
-    Sends sends;
-    for (std::size_t index = 0; index < to.size(); ++index) {
-      if (to[index] == cluster_.rank()) {
-        arriving_[std::ranges::find(from, to[index]) - from.begin()] = std::move(leaving_[index]);
-        continue;
-      }
-      leaving_lengths_[index] = leaving_[index].size();
-      sends.push_back({to[index], std::as_bytes(std::span(&leaving_lengths_[index], 1))});
-      sends.push_back({to[index], leaving_[index]});
-      ++mail.traffic_.parcels;
-      mail.traffic_.bytes += length_bytes + leaving_[index].size();
-    }
-    Receives lengths;
-    for (std::size_t index = 0; index < from.size(); ++index) {
-      if (from[index] == cluster_.rank()) continue;
-      lengths.push_back(
-          {from[index], std::as_writable_bytes(std::span(&arriving_lengths_[index], 1))});
-    }
-    if (sends.empty() && lengths.empty()) return;
-    lengths_ = cluster_.start_transfer({}, lengths, channel);
-    sends_ = cluster_.start_transfer(sends, {}, channel);
-  }
-
-  void poll() {
-    if (!sends_) return;
-    if (!contents_ && lengths_->is_done()) receive_contents();
-    std::ignore = (contents_ ? contents_ : sends_)->is_done();
-  }
-
-  [[nodiscard]] std::vector<Bytes> finish() {
-    if (sends_) {
-      lengths_->wait();
-      if (!contents_) receive_contents();
-      contents_->wait();
-      sends_->wait();
-    }
-    return std::move(arriving_);
-  }
-
- private:
-  void receive_contents() {
-    Receives receives;
-    for (std::size_t index = 0; index < from_.size(); ++index) {
-      if (from_[index] == cluster_.rank()) continue;
-      arriving_[index].resize(arriving_lengths_[index]);
-      receives.push_back({from_[index], arriving_[index]});
-    }
-    contents_ = cluster_.start_transfer({}, receives, channel_);
-  }
-
-  Cluster& cluster_;
-  int channel_;
-  const std::vector<std::size_t>& from_;
-  std::vector<Bytes> leaving_;
-  std::vector<Bytes> arriving_;
-  std::vector<std::uint64_t> leaving_lengths_;
-  std::vector<std::uint64_t> arriving_lengths_;
-  std::unique_ptr<detail::Transfer> sends_;
-  std::unique_ptr<detail::Transfer> lengths_;
-  std::unique_ptr<detail::Transfer> contents_;
-};
 
 Mail::Mail(Cluster& cluster, const Threads& threads, std::size_t group_size)
     : cluster_(cluster),
@@ -176,12 +102,18 @@ void Mail::run(const Job& job) {
   // After a failure the parcels go on, so that no rank is left waiting.
   std::exception_ptr failure;
   for (std::size_t beat = 0; beat < waves + 3; ++beat) {
-    std::optional<Leg> first;
-    std::optional<Leg> second;
+    std::optional<Parcels> first;
+    std::optional<Parcels> second;
     const std::size_t bytes_before = traffic_.bytes;
-    if (!made.empty()) first.emplace(*this, 1, relays_, std::exchange(made, {}), clients_);
+    const auto count = [&](const Parcels& parcels) {
+      traffic_.parcels += parcels.count();
+      traffic_.bytes += parcels.bytes();
+    };
+    if (!made.empty())
+      count(first.emplace(cluster_, 1, relays_, std::exchange(made, {}), clients_));
     traffic_.relayed_bytes += traffic_.bytes - bytes_before;
-    if (!relayed.empty()) second.emplace(*this, 2, members_, std::exchange(relayed, {}), members_);
+    if (!relayed.empty())
+      count(second.emplace(cluster_, 2, members_, std::exchange(relayed, {}), members_));
     const Range tasks = beat < waves ? even_share(job.tasks, beat, waves) : Range{};
     if (tasks.size() > 0 && traffic_.bytes > bytes_before) ++traffic_.overlapped_waves;
     try {

@@ -87,7 +87,6 @@ class Mail {
     std::function<void(std::span<const std::byte>, std::size_t)> take;
     std::function<void()> settle;
   };
-  class Leg;
 
   void run(const Job& job);
   void work(const Job& job, Range tasks, const std::vector<Bytes>& arrived,

@@ -23,6 +23,8 @@ class Texts {
   [[nodiscard]] std::string_view operator[](std::size_t index) const {
     return {letters_.data() + start_of(index), letters_.data() + ends_[index]};
   }
+  /// All of them, end to end.
+  [[nodiscard]] std::string_view joined() const { return {letters_.data(), start_of(size_)}; }
 
  private:
   [[nodiscard]] std::size_t start_of(std::size_t index) const {

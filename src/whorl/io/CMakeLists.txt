@@ -1,19 +1,27 @@
 # Table and model files. Arrow stays behind the public headers.
 add_library(whorl_io STATIC
+  corpus_files.cpp
   file_format.cpp
   graph_files.cpp
   kmeans_model.cpp
+  lda_model.cpp
+  mf_model.cpp
   model_file.cpp
   pair_tables.cpp
   pls_files.cpp
+  rating_files.cpp
   sequence_files.cpp
   square_matrix.cpp
   table_reader.cpp
   table_scan.cpp
   table_writer.cpp
   vertex_names.cpp
+  corpus/bags.cpp
+  corpus/count_files.cpp
+  corpus/stop_words.cpp
+  corpus/text_files.cpp
+  corpus/tokenizer.cpp
   graph/counted_formats.cpp
-  graph/dictionary.cpp
   graph/gathered.cpp
   graph/line_layout.cpp
   graph/line_parser.cpp
@@ -28,6 +36,7 @@ add_library(whorl_io STATIC
   hits/writer.cpp
   read/arrow_columns.cpp
   read/arrow_sources.cpp
+  read/dictionary.cpp
   read/grouped_file.cpp
   read/input_file.cpp
   read/npy_header.cpp
@@ -53,4 +62,4 @@ add_library(whorl::io ALIAS whorl_io)
 target_link_libraries(whorl_io
   PUBLIC whorl::engine
   PRIVATE $<BUILD_INTERFACE:whorl_arrow> $<INSTALL_INTERFACE:whorl::arrow>
-          fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+          fmt::fmt ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -64,29 +64,6 @@ NumericTable deal_out(Context& context, const NumericTable& whole) {
   return table;
 }
 
-/// Calls `use` on each rank that can read the file. Returns whether only the root could.
-bool use_file(Context& context, const std::string& path, const Request& request,
-              const std::function<void(Reading&)>& use) {
-  Cluster& cluster = context.cluster();
-  bool root_only = cluster.size() > 1 && InputFile::is_pipe(path);
-  cluster.broadcast(root_only);
-  try {
-    if (root_only) {
-      Cluster alone;
-      cluster.together([&] {
-        if (cluster.is_root()) read_in(context, alone, path, name_of(path), request, use);
-      });
-    } else {
-      read_in(context, cluster, path, name_of(path), request, use);
-    }
-  } catch (const InputError&) {
-    context.stop_if_asked();  // A stop cuts a pipe short.
-    throw;
-  }
-  context.stop_if_asked();
-  return root_only;
-}
-
 NumericTable read_as_requested(Context& context, const std::string& path, const Request& request) {
   NumericTable table;
   const bool root_has_all =

@@ -150,14 +150,20 @@ std::string_view colour(std::size_t index) {
 }
 
 Html line_chart(const std::vector<double>& values, const Axis& across, const Axis& up) {
+  std::vector<Point> points;
+  for (const double value : values)
+    points.push_back({static_cast<double>(points.size() + 1), value});
+  return line_chart(points, across, up);
+}
+
+Html line_chart(const std::vector<Point>& all, const Axis& across, const Axis& up) {
   constexpr std::size_t most_points = 600;
   constexpr std::size_t most_dots = 40;
-  const std::size_t stride = divide_up(values.size(), most_points);
+  const std::size_t stride = divide_up(all.size(), most_points);
   std::vector<Point> points;
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    const bool is_drawn = index % stride == 0 || index < most_dots || index + 1 == values.size();
-    if (is_drawn && (!up.is_logarithmic || values[index] > 0))
-      points.push_back({static_cast<double>(index + 1), values[index]});
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const bool is_drawn = index % stride == 0 || index < most_dots || index + 1 == all.size();
+    if (is_drawn && (!up.is_logarithmic || all[index][1] > 0)) points.push_back(all[index]);
   }
   const Plot plot(points, across, up);
   Html corners;

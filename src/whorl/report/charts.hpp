@@ -20,6 +20,7 @@ struct Axis {
 /// `values` stand at 1, 2, 3 … Of very many, only some are drawn.
 [[nodiscard]] Html line_chart(const std::vector<double>& values, const Axis& across,
                               const Axis& up);
+[[nodiscard]] Html line_chart(const std::vector<Point>& all, const Axis& across, const Axis& up);
 
 struct Bar {
   std::string label;

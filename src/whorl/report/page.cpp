@@ -47,6 +47,7 @@ td:first-child{white-space:normal}
 .signed{width:44px;height:10px}
 td span{display:inline-block;min-width:2.7em}
 ul.card{margin:0;padding-left:32px}
+summary{cursor:pointer;margin:8px 0 4px;font-size:13px;color:#2b6cb0}
 .wide{grid-column:1/-1}
 .sheet,.graph{overflow-x:auto}
 .sheet{padding-right:4px}

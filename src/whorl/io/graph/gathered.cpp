@@ -31,7 +31,8 @@ ListSink Gathered::vertices() {
 graph::EdgeList Gathered::take_list() {
   if (dictionary_) {
     list_.listed().rename = [this](std::span<Id> ids) {
-      names_ = std::make_shared<VertexNames>(std::exchange(dictionary_, {})->settle(context_, ids));
+      names_ = std::make_shared<VertexNames>(
+          VertexNames{std::exchange(dictionary_, {})->settle(context_, ids)});
     };
   }
   return std::move(list_);

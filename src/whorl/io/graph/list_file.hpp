@@ -1,7 +1,8 @@
 #pragma once
-#include "whorl/io/graph/dictionary.hpp"
+#include "whorl/io/read/dictionary.hpp"
 #include "whorl/io/read/input_file.hpp"
 #include "whorl/io/read/request.hpp"
+#include "whorl/io/vertex_names.hpp"
 
 /// Files whose rows have one id or two, and perhaps a value: edges, vertices and personalizations.
 namespace whorl::io {

@@ -167,11 +167,11 @@ std::vector<int> ArrowColumns::select(const Selection& selection) {
     }
     targets[field].push_back({item, column});
   }
-  const int id_field = selection.id ? origins_[*selection.id].field : -1;
-  if (selection.id) targets.try_emplace(id_field);
+  for (const std::size_t column : selection.textual()) targets.try_emplace(origins_[column].field);
+  for (const std::size_t column : selection.textual())
+    text_fields_.push_back(std::distance(targets.begin(), targets.find(origins_[column].field)));
   std::vector<int> fields;
   for (auto& [field, field_targets] : targets) {
-    if (field == id_field) id_field_ = static_cast<int>(used_.size());
     fields.push_back(field);
     used_.push_back({field, std::move(field_targets)});
   }
@@ -192,11 +192,12 @@ void ArrowColumns::convert(const arrow::RecordBatch& source, Range rows, std::si
   for (std::size_t index = 0; index < used_.size() && batch.rows > 0; ++index) {
     convert_field(stored(*arrays[index]), used_[index], rows, batch);
   }
-  if (id_field_) {
-    const auto ids = cast(stored(*arrays[*id_field_]), rows, arrow::large_utf8());
-    for (const auto id : static_cast<const arrow::LargeStringArray&>(*ids)) {
-      batch.ids.emplace_back(id.value_or(""));
-    }
+  batch.ids.resize(batch.rows * text_fields_.size());
+  for (std::size_t index = 0; index < text_fields_.size(); ++index) {
+    const auto ids = cast(stored(*arrays[text_fields_[index]]), rows, arrow::large_utf8());
+    std::size_t at = index;
+    for (const auto id : static_cast<const arrow::LargeStringArray&>(*ids))
+      batch.ids[std::exchange(at, at + text_fields_.size())] = id.value_or("");
   }
   screen_binary(batch, request_, schema_, columns_, rows_before + rows.begin);
   if (ragged) throw InputError(fmt::format("row {}, {}", rows_before + rows.end + 1, *ragged));

@@ -59,6 +59,6 @@ class ArrowColumns {
   std::vector<std::size_t> list_lengths_;  // For each field; 0 if it is not spread out.
   std::vector<std::size_t> columns_;
   std::vector<UsedField> used_;
-  std::optional<int> id_field_;  // Among used_.
+  std::vector<std::size_t> text_fields_;  // Among used_.
 };
 }  // namespace whorl::io

@@ -58,7 +58,7 @@ class NpySource final : public RowSource {
 
   std::size_t start(Cluster& cluster, const Selection& selection) override {
     columns_ = selection.numeric();
-    id_ = selection.id;
+    texts_ = selection.textual();
     has_weights_ = selection.weights.has_value();
     takes_rows_whole_ = !header_.fortran_order && columns_.size() == header_.columns;
     for (std::size_t index = 0; index < columns_.size(); ++index) {
@@ -79,7 +79,8 @@ class NpySource final : public RowSource {
   }
 
   bool load_whole(Context& context, NumericTable& table) override {
-    if (header_.kind != 'f' || header_.swapped || !takes_rows_whole_ || id_ || has_weights_)
+    if (header_.kind != 'f' || header_.swapped || !takes_rows_whole_ || !texts_.empty() ||
+        has_weights_)
       return false;
     const bool fits = rest_.size() * header_.columns * header_.item_bytes <=
                       context.memory().free_bytes() / 3 * 2;
@@ -141,7 +142,7 @@ class NpySource final : public RowSource {
   void decode(Range rows, RowBatch& batch) const {
     batch.reset(rows.size(), columns_.size());
     std::vector<char> block;
-    if (takes_rows_whole_ && !id_ && convert_ == convert<double>) {
+    if (takes_rows_whole_ && texts_.empty() && convert_ == convert<double>) {
       read_items(rows.begin * header_.columns, {reinterpret_cast<char*>(batch.values.data()),
                                                 batch.values.size() * sizeof(double)});
     } else if (!header_.fortran_order) {
@@ -152,7 +153,12 @@ class NpySource final : public RowSource {
     for (std::size_t index = 0; !takes_rows_whole_ && index < columns_.size(); ++index) {
       convert_(column_bytes(columns_[index], rows, block), &batch.values[index], batch.width);
     }
-    if (id_) batch.ids = as_text(column_bytes(*id_, rows, block));
+    batch.ids.resize(rows.size() * texts_.size());
+    for (std::size_t index = 0; index < texts_.size(); ++index) {
+      std::size_t at = index;
+      for (std::string& text : as_text(column_bytes(texts_[index], rows, block)))
+        batch.ids[std::exchange(at, at + texts_.size())] = std::move(text);
+    }
     screen_binary(batch, request_, schema_, columns_, rows.begin);
   }
 
@@ -195,7 +201,7 @@ class NpySource final : public RowSource {
   Convert convert_;
   Schema schema_;
   std::vector<std::size_t> columns_;
-  std::optional<std::size_t> id_;
+  std::vector<std::size_t> texts_;
   bool has_weights_ = false;
   bool takes_rows_whole_ = false;
   Range rest_;

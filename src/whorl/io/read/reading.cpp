@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "whorl/precision/exact_sum.hpp"
 
 namespace whorl::io {
@@ -75,6 +77,8 @@ Reading::Reading(Context& context, Cluster& cluster, const Request& request,
     source_ = open();
     selection = select_columns(source_->schema(), request);
   });
+  for (const std::size_t column : selection.labels)
+    names_.push_back(source_->schema().columns[column].name);
   for (const std::size_t column : selection.features)
     names_.push_back(source_->schema().columns[column].name);
   expected_rows_ = source_->start(cluster, selection);
@@ -164,6 +168,22 @@ std::size_t Reading::scan(std::size_t first_row, const RowScan::Visit& visit,
   return rows;
 }
 
+std::size_t Reading::consume_all(const Consume& consume) {
+  std::atomic<std::size_t> rows = 0;
+  std::atomic<std::size_t> dropped = 0;
+  const auto count = [&](RowBatch& batch, const TakeTurn& take_turn) {
+    rows += batch.rows;
+    dropped += batch.dropped_rows;
+    consume(batch, take_turn);
+  };
+  cluster_.together([&] {
+    while (for_each_batch(context_, *source_, 128 * context_.threads().count(), count) &&
+           !context_.is_asked_to_stop())
+      report("reading", rows);
+  });
+  return count_rows(cluster_, request_, rows, dropped);
+}
+
 bool Reading::add_batches(RowCollector& rows, std::size_t per_thread) {
   return for_each_batch(context_, *source_, per_thread * context_.threads().count(),
                         std::bind_front(&RowCollector::add, &rows));
@@ -171,6 +191,28 @@ bool Reading::add_batches(RowCollector& rows, std::size_t per_thread) {
 
 void Reading::report(std::string_view phase, std::size_t rows) const {
   context_.report({phase, "rows", static_cast<double>(rows), static_cast<double>(expected_rows_)});
+}
+
+bool use_file(Context& context, const std::string& path, const Request& request,
+              const std::function<void(Reading&)>& use) {
+  Cluster& cluster = context.cluster();
+  bool root_only = cluster.size() > 1 && InputFile::is_pipe(path);
+  cluster.broadcast(root_only);
+  try {
+    if (root_only) {
+      Cluster alone;
+      cluster.together([&] {
+        if (cluster.is_root()) read_in(context, alone, path, name_of(path), request, use);
+      });
+    } else {
+      read_in(context, cluster, path, name_of(path), request, use);
+    }
+  } catch (const InputError&) {
+    context.stop_if_asked();  // A stop cuts a pipe short.
+    throw;
+  }
+  context.stop_if_asked();
+  return root_only;
 }
 
 void read_in(Context& context, Cluster& readers, const std::string& path, const std::string& name,

@@ -4,6 +4,8 @@
 #include "whorl/runtime/row_scan.hpp"
 
 namespace whorl::io {
+using Consume = std::function<void(RowBatch&, const TakeTurn&)>;
+
 /// This rank's share of a table, from its start on.
 class Reading {
  public:
@@ -11,11 +13,16 @@ class Reading {
   Reading(Context& context, Cluster& cluster, const Request& request,
           const std::function<std::unique_ptr<RowSource>()>& open);
 
+  /// The labels and the features.
+  [[nodiscard]] Features columns() const { return {names_, source_->schema().named}; }
+
   [[nodiscard]] NumericTable read_all();
   /// At least so many `rows`, if there are as many.
   [[nodiscard]] NumericTable read_head(std::size_t rows);
   /// Returns the rows of all ranks.
   std::size_t stream(const TakeRows& take);
+  /// Has all threads call `consume` as for_each_batch does. Returns the rows of all ranks.
+  std::size_t consume_all(const Consume& consume);
 
   /// About how many rows the earlier ranks have.
   [[nodiscard]] std::size_t guess_first_row() { return cluster_.place(expected_rows_).first; }
@@ -38,6 +45,11 @@ class Reading {
 [[nodiscard]] inline std::string name_of(const std::string& path) {
   return path == "-" ? "standard input" : path;
 }
+
+/// Collective. Calls `use` on each rank that can read the file. Returns whether only the root
+/// could.
+bool use_file(Context& context, const std::string& path, const Request& request,
+              const std::function<void(Reading&)>& use);
 
 /// Collective in `readers`, who each get a share. Notes and InputErrors begin with `name`.
 void read_in(Context& context, Cluster& readers, const std::string& path, const std::string& name,

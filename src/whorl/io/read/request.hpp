@@ -16,6 +16,15 @@ struct Request {
   /// The command's options are about another file, which had these columns besides its features.
   bool is_companion = false;
   std::vector<std::string> expected_extras;
+  /// What each of the columns is, if there must be just these. ReadOptions::columns names them;
+  /// otherwise they are the first ones, unless all have one of their usual names.
+  struct Role {
+    std::string noun;
+    bool is_text = false;
+    bool may_be_empty = false;
+    std::vector<std::string> usual_names;
+  };
+  std::vector<Role> roles;
   bool may_be_empty = false;
   bool is_repeat = false;  ///< The notes have been heard.
   std::function<void(const std::string&)> note = [](const std::string&) {};

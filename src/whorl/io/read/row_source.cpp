@@ -103,6 +103,7 @@ void screen(RowBatch& batch, const Request& request,
   if (are_fit(batch.values, request)) return;
   const bool may_miss = request.options.drop_missing || request.options.keep_missing;
   const MatrixView<double> matrix(batch.values.data(), batch.rows, batch.width);
+  const MatrixView ids(batch.ids.data(), batch.rows, batch.ids.size() / batch.rows);
   std::size_t kept = 0;
   for (std::size_t row = 0; row < batch.rows; ++row) {
     const auto values = matrix.row(row);
@@ -119,18 +120,33 @@ void screen(RowBatch& batch, const Request& request,
     if (!all_finite<double>(values)) continue;
     if (kept != row) {
       std::ranges::copy(values, matrix.row(kept).begin());
-      if (!batch.ids.empty()) batch.ids[kept] = std::move(batch.ids[row]);
+      std::ranges::move(ids.row(row), ids.row(kept).begin());
     }
     ++kept;
   }
   batch.dropped_rows = batch.rows - kept;
   batch.rows = kept;
   batch.values.resize(kept * batch.width);
-  if (!batch.ids.empty()) batch.ids.resize(kept);
+  batch.ids.resize(kept * ids.columns());
+}
+
+std::optional<std::pair<std::size_t, std::string>> find_empty_label(const RowBatch& batch,
+                                                                    const Request& request) {
+  if (request.roles.empty()) return std::nullopt;
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const std::string* cell = batch.ids.data() + row * (batch.ids.size() / batch.rows);
+    for (const Request::Role& role : request.roles) {
+      if (role.is_text && trimmed(*cell++).empty() && !role.may_be_empty)
+        return {{row, role.noun + " is missing"}};
+    }
+  }
+  return std::nullopt;
 }
 
 void screen_binary(RowBatch& batch, const Request& request, const Schema& schema,
                    std::span<const std::size_t> columns, std::size_t first_row) {
+  if (const auto fault = find_empty_label(batch, request))
+    throw InputError(fmt::format("row {}: {}", first_row + fault->first + 1, fault->second));
   screen(batch, request, [&](std::size_t row, std::size_t column) {
     const double value = batch.values[row * batch.width + column];
     const std::string cause =

@@ -23,9 +23,9 @@ struct RowBatch {
   static constexpr std::size_t good_size = std::size_t{1} << 16;
 
   std::size_t rows = 0;
-  std::size_t width = 0;       ///< The features, and the weights if there are any.
-  std::vector<double> values;  ///< Row after row, each in the order of Selection::numeric().
-  std::vector<std::string> ids;
+  std::size_t width = 0;         ///< The features, and the weights if there are any.
+  std::vector<double> values;    ///< Row after row, each in the order of Selection::numeric().
+  std::vector<std::string> ids;  ///< Likewise for Selection::textual().
   std::size_t dropped_rows = 0;
   std::size_t thread = 0;  ///< That decodes it.
 
@@ -91,6 +91,10 @@ template <class Real>
 /// column).
 void screen(RowBatch& batch, const Request& request,
             const std::function<std::string(std::size_t, std::size_t)>& describe);
+
+/// The first row that lacks a text which one of Request::roles needs, and what to say of it.
+[[nodiscard]] std::optional<std::pair<std::size_t, std::string>> find_empty_label(
+    const RowBatch& batch, const Request& request);
 
 /// As screen(), for a binary file that has `first_row` rows before the batch.
 void screen_binary(RowBatch& batch, const Request& request, const Schema& schema,

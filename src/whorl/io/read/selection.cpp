@@ -175,7 +175,53 @@ Places features_like(const Features& like, const Schema& schema, const NameIndex
   }
   return all;
 }
+
+Places columns_for_roles(const Schema& schema, const NameIndex& index, const Selection& taken,
+                         const Request& request) {
+  const std::vector<Request::Role>& roles = request.roles;
+  std::vector<std::string> nouns;
+  for (const Request::Role& role : roles) nouns.push_back(role.noun);
+  if (!request.options.columns.empty()) {
+    const Places asked = features_as_asked(schema, index, taken, request);
+    if (asked.size() != roles.size()) throw UsageError("--columns takes " + in_a_list(nouns));
+    return asked;
+  }
+  Places first = data_columns(schema, taken);
+  if (first.size() < roles.size()) {
+    throw InputError(fmt::format("it has {}, and needs {}{}", counted(first.size(), "column"),
+                                 in_a_list(nouns),
+                                 request.advice("--delimiter names what stands between them")));
+  }
+  Places usual;
+  for (const Request::Role& role : roles) {
+    const auto found = std::ranges::find_if(
+        first, [&](std::size_t place) { return is_usual_name(schema.columns[place].name, role); });
+    if (found != first.end()) usual.push_back(*found);
+  }
+  first.resize(roles.size());
+  if (usual.size() < roles.size() || usual == first) return first;
+  request.note(fmt::format("took {} for {}{}", listed(schema, usual), in_a_list(nouns),
+                           request.advice("--columns picks others")));
+  return usual;
+}
 }  // namespace
+
+bool is_usual_name(std::string_view name, const Request::Role& role) {
+  const auto plain = [](std::string_view text) {
+    std::string letters = ascii_lower(text);
+    std::erase_if(letters, [](char letter) {
+      return std::string_view(" _-.").find(letter) != std::string_view::npos;
+    });
+    return letters;
+  };
+  return std::ranges::count(role.usual_names, plain(name), plain) > 0;
+}
+
+std::vector<std::size_t> Selection::textual() const {
+  std::vector<std::size_t> places = labels;
+  if (id) places.push_back(*id);
+  return places;
+}
 
 std::vector<std::size_t> Selection::numeric() const {
   std::vector<std::size_t> places = features;
@@ -193,6 +239,12 @@ Selection select_columns(const Schema& schema, const Request& request) {
   Selection selection;
   if (!options.id.empty()) selection.id = index.find(options.id);
   if (!options.weights.empty()) selection.weights = index.find(options.weights);
+  if (!request.roles.empty()) {
+    const Places places = columns_for_roles(schema, index, selection, request);
+    for (std::size_t role = 0; role < places.size(); ++role)
+      (request.roles[role].is_text ? selection.labels : selection.features).push_back(places[role]);
+    return selection;
+  }
   selection.features = options.like
                            ? features_like(*options.like, schema, index, selection, request)
                            : features_as_asked(schema, index, selection, request);

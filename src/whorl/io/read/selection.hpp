@@ -32,13 +32,19 @@ struct Selection {
   std::vector<std::size_t> features;
   std::optional<std::size_t> id;
   std::optional<std::size_t> weights;
+  std::vector<std::size_t> labels;  ///< Those of Request::roles that are text.
 
   /// The features, then the weights.
   [[nodiscard]] std::vector<std::size_t> numeric() const;
+  /// The labels, then the id.
+  [[nodiscard]] std::vector<std::size_t> textual() const;
 };
 
 /// Throws InputError if a column that is asked for is absent or ambiguous, or no feature is left.
 [[nodiscard]] Selection select_columns(const Schema& schema, const Request& request);
+
+/// Whether `name` is one of the usual ones, whatever its case and punctuation.
+[[nodiscard]] bool is_usual_name(std::string_view name, const Request::Role& role);
 
 /// c0, c1 …
 [[nodiscard]] std::string default_name(std::size_t column);

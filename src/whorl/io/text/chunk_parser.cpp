@@ -30,7 +30,9 @@ bool suits_arrow(std::string_view text, char delimiter) {
 bool has_a_row_without_values(const RowBatch& batch) {
   const MatrixView rows(batch.values.data(), batch.rows, batch.width);
   for (std::size_t row = 0; row < batch.rows; ++row) {
-    if (std::ranges::all_of(rows.row(row), [](double value) { return std::isnan(value); }))
+    if (batch.width == 0
+            ? trimmed(batch.ids[row * (batch.ids.size() / batch.rows)]).empty()
+            : std::ranges::all_of(rows.row(row), [](double value) { return std::isnan(value); }))
       return true;
   }
   return false;
@@ -52,7 +54,7 @@ ChunkParser::ChunkParser(const Dialect& dialect, const Selection& selection, Num
       request_(request),
       style_(style),
       columns_(selection.numeric()),
-      id_(selection.id) {
+      texts_(selection.textual()) {
   const auto& columns = dialect.schema.columns;
   for (std::size_t place = 0; place < dialect.usual_fields; ++place) {
     if (place >= columns.size() || columns[place].role == FileColumn::Role::spare) {
@@ -80,12 +82,19 @@ bool ChunkParser::parse_regular(const TextChunk& chunk, RowBatch& batch) const {
       at += columns_.size();
     });
   }
-  if (id_) visit_column(parser, *id_, [&](std::string_view cell) { batch.ids.emplace_back(cell); });
+  batch.ids.resize(batch.rows * texts_.size());
+  for (std::size_t index = 0; index < texts_.size(); ++index) {
+    std::size_t at = index;
+    visit_column(parser, texts_[index], [&](std::string_view cell) {
+      batch.ids[std::exchange(at, at + texts_.size())] = cell;
+    });
+  }
   bool spares_are_empty = true;
   for (const std::size_t column : spare_columns_) {
     visit_column(parser, column, [&](std::string_view cell) { spares_are_empty &= cell.empty(); });
   }
-  return spares_are_empty && are_fit(batch.values, request_) && !has_a_row_without_values(batch);
+  return spares_are_empty && are_fit(batch.values, request_) && !has_a_row_without_values(batch) &&
+         !find_empty_label(batch, request_);
 }
 
 void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const {
@@ -110,6 +119,8 @@ void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const
   } catch (const InputError&) {
     misshapen = std::current_exception();
   }
+  if (const auto fault = find_empty_label(batch, request_))
+    throw InputError(fmt::format("line {}: {}", rows[fault->first].line, fault->second));
   screen(batch, request_, [&](std::size_t row, std::size_t index) {
     return describe_cell(rows[row], columns_[index]);
   });
@@ -150,7 +161,7 @@ void ChunkParser::append_row(const Fields& fields, RowBatch& batch) const {
                            ascii_lower) > 0;
     batch.values.push_back(is_missing ? NAN : value);
   }
-  if (id_) batch.ids.push_back(unquoted(fields[*id_]));
+  for (const std::size_t column : texts_) batch.ids.push_back(unquoted(fields[column]));
   ++batch.rows;
 }
 

@@ -39,7 +39,7 @@ class ChunkParser {
   const Request& request_;
   NumberStyle style_;
   std::vector<std::size_t> columns_;
-  std::optional<std::size_t> id_;
+  std::vector<std::size_t> texts_;
   std::vector<std::size_t> spare_columns_;
 };
 }  // namespace whorl::io

@@ -72,6 +72,16 @@ std::optional<TextChunk> Cutter::next(char delimiter) {
   }
 }
 
+ByteStream Cutter::release() {
+  return [held = std::move(buffer_), used = std::size_t{0},
+          rest = std::move(stream_)](std::span<char> output) mutable {
+    if (used == held.size()) return rest(output);
+    const std::size_t count = held.copy(output.data(), output.size(), used);
+    used += count;
+    return count;
+  };
+}
+
 void Cutter::fill(std::size_t bytes) {
   constexpr std::size_t widest_character = 16;  // A decoder needs room for a whole one.
   std::size_t size = buffer_.size();

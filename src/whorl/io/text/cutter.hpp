@@ -44,6 +44,8 @@ class Cutter {
 
   /// Nothing at the end. Throws InputError at an endless quote or line.
   [[nodiscard]] std::optional<TextChunk> next(char delimiter);
+  /// Spends it. Returns the text that it has not handed out.
+  [[nodiscard]] ByteStream release();
 
   /// Where the next chunk starts.
   [[nodiscard]] TextPlace place() const { return place_; }

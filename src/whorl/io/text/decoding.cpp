@@ -102,6 +102,24 @@ ByteStream decoded_text(const InputFile& file, const std::string& encoding) {
   return encoding.empty() ? stream : converted(std::move(stream), encoding);
 }
 
+ByteStream with_tabs_for_double_colons(ByteStream source) {
+  return [input = Backlog(std::move(source))](std::span<char> output) mutable {
+    // The last byte waits for the next, which may be its other half.
+    bool has_ended = false;
+    while (input.bytes().size() < 2 && !has_ended) has_ended = !input.fetch();
+    const std::span<char> bytes = input.bytes();
+    std::size_t read = 0;
+    std::size_t written = 0;
+    while (read + (has_ended ? 0 : 1) < bytes.size() && written < output.size()) {
+      const bool is_pair = bytes[read] == ':' && read + 1 < bytes.size() && bytes[read + 1] == ':';
+      output[written++] = is_pair ? '\t' : bytes[read];
+      read += is_pair ? 2 : 1;
+    }
+    input.use(read);
+    return written;
+  };
+}
+
 bool is_utf8(std::string_view text) {
   static std::once_flag tables_made;
   std::call_once(tables_made, arrow::util::InitializeUTF8);

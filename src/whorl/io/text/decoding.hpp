@@ -19,6 +19,8 @@ using ByteStream = std::function<std::size_t(std::span<char>)>;
 /// A file's text, decompressed, and converted to UTF-8 if `encoding` names one.
 [[nodiscard]] ByteStream decoded_text(const InputFile& file, const std::string& encoding);
 
+[[nodiscard]] ByteStream with_tabs_for_double_colons(ByteStream source);
+
 [[nodiscard]] bool is_utf8(std::string_view text);
 /// For a typed table, which holds nothing else: other text gets '?' for all beyond ASCII.
 [[nodiscard]] std::string as_utf8(std::string text);

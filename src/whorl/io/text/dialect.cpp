@@ -80,7 +80,7 @@ class StartFinder {
     }
     if (first == rows_.size()) return {0, request_.options.header.value_or(true)};
     if (request_.options.header) return {first, *request_.options.header};
-    refuse_if_mixed(rows_[first]);
+    if (request_.roles.empty()) refuse_if_mixed(rows_[first]);
     return {first, false};
   }
 
@@ -111,11 +111,25 @@ class StartFinder {
   }
 
   [[nodiscard]] bool says_names(const SampleRow& row) const {
+    if (!request_.roles.empty()) return names_roles(row);
     if (has_wanted_names(row) || (counts_from_zero(row) && !has_text_column_like(row))) return true;
     if (heads_an_index(row)) return true;
     if (!above_numbers(row, CellKind::number).empty()) return false;
     if (std::ranges::count(is_numeric_, true) == 0) return row.count(CellKind::text) > 0;
     return !std::ranges::all_of(above_numbers(row, CellKind::text), looks_like_quantity);
+  }
+
+  // Ids may be words or numbers, and mixed, so neither shows a header. Values do.
+  [[nodiscard]] bool names_roles(const SampleRow& row) const {
+    if (has_wanted_names(row) || heads_an_index(row)) return true;
+    const auto is_usual = [&](const Request::Role& role) {
+      return std::ranges::any_of(
+          row.fields, [&](std::string_view field) { return is_usual_name(name_in(field), role); });
+    };
+    if (std::ranges::all_of(request_.roles, is_usual)) return true;
+    const std::size_t last = request_.roles.size() - 1;
+    if (request_.roles[last].is_text) return request_.options.header.value_or(false);
+    return row.kind(last) == CellKind::text && !looks_like_quantity(name_in(row.fields[last]));
   }
 
   // Only its first cell is empty, above words or pandas' count from 0.

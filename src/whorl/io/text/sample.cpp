@@ -102,6 +102,26 @@ Sample split_at_best_delimiter(std::string_view head, TextPlace start, const Rea
   return best;
 }
 
+// Free text is full of delimiters. The right one parts the wanted names in the header.
+std::optional<char> delimiter_around_names(std::string_view head, TextPlace start,
+                                           const ReadOptions& options) {
+  constexpr std::size_t first_rows = 20;
+  for (const char delimiter : {'\t', ',', ';', '|'}) {
+    Records records(head.substr(start.offset), delimiter);
+    std::vector<std::string_view> fields;
+    for (std::optional<Record> record; records.line() < first_rows && (record = records.next());) {
+      split_fields(record->text, delimiter, fields);
+      const auto is_present = [&](const std::string& name) {
+        return std::ranges::count(fields, ascii_lower(trimmed(name)), [](std::string_view field) {
+                 return ascii_lower(trimmed(unquoted(field)));
+               }) > 0;
+      };
+      if (std::ranges::all_of(options.columns, is_present)) return delimiter;
+    }
+  }
+  return std::nullopt;
+}
+
 // What a dot or a comma does in a sample's numbers.
 struct MarkUse {
   std::size_t as_decimal = 0;   // Cells where it can be nothing else.
@@ -142,7 +162,7 @@ std::size_t SampleRow::count(CellKind wanted) const {
   return static_cast<std::size_t>(std::ranges::count(kinds, wanted));
 }
 
-Sample take_sample(std::string_view head, const ReadOptions& options) {
+Sample take_sample(std::string_view head, const ReadOptions& options, bool has_free_text) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   TextPlace start;
   while (head.substr(start.offset).starts_with(byte_order_mark)) {
@@ -159,6 +179,7 @@ Sample take_sample(std::string_view head, const ReadOptions& options) {
       start = {start.offset + lines.offset(), lines.line()};
     }
   }
+  if (!delimiter && has_free_text) delimiter = delimiter_around_names(head, start, options);
   return delimiter ? split_at(head, start, *delimiter)
                    : split_at_best_delimiter(head, start, options);
 }

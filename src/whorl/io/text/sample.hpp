@@ -38,7 +38,8 @@ struct Sample {
 };
 
 /// `head` is the file's first lines.
-[[nodiscard]] Sample take_sample(std::string_view head, const ReadOptions& options);
+[[nodiscard]] Sample take_sample(std::string_view head, const ReadOptions& options,
+                                 bool has_free_text = false);
 
 /// Finds the decimal mark in the given columns of `rows`.
 [[nodiscard]] NumberStyle choose_number_style(std::span<const SampleRow> rows, char delimiter,

@@ -25,6 +25,14 @@ bool survey(Cutter& cutter, char delimiter, Landmarks& landmarks) {
   }
 }
 
+// As MovieLens has it: in most lines there is "::", which outnumbers the commas, and in none a tab.
+bool is_parted_by_double_colons(std::string_view head) {
+  std::size_t pairs = 0;
+  for (std::size_t at = 0; (at = head.find("::", at)) != std::string_view::npos; at += 2) ++pairs;
+  return 2 * pairs > count_line_breaks(head) && head.find('\t') == std::string_view::npos &&
+         std::ranges::count(head, ',') < static_cast<std::ptrdiff_t>(pairs);
+}
+
 class TextSource final : public RowSource {
  public:
   TextSource(const InputFile& file, const Request& request)
@@ -35,8 +43,15 @@ class TextSource final : public RowSource {
         cutter_(decoded_text(file, request.options.encoding)),
         head_(cutter_.head()) {
     refuse_other_formats(head_);
+    if (!request.roles.empty() && !request.options.delimiter && is_parted_by_double_colons(head_)) {
+      is_plain_ = false;
+      has_double_colons_ = true;
+      cutter_ = Cutter(with_tabs_for_double_colons(cutter_.release()));
+      head_ = cutter_.head();
+    }
     require_text(head_, 1, request);
-    sample_ = take_sample(head_, request.options);
+    sample_ = take_sample(head_, request.options,
+                          !request.roles.empty() && !request.options.columns.empty());
     // If an endless quote hides all rows, the cutter says so.
     if (sample_.rows.empty()) std::ignore = cutter_.next(sample_.delimiter);
     dialect_ = detect_dialect(sample_, request);
@@ -88,7 +103,8 @@ class TextSource final : public RowSource {
     if (is_plain_ && survey_in_parts(cluster, landmarks)) return landmarks;
     cluster.together([&] {
       if (!cluster.is_root()) return;
-      Cutter cutter(decoded_text(file_, request_.options.encoding));
+      const ByteStream text = decoded_text(file_, request_.options.encoding);
+      Cutter cutter(has_double_colons_ ? with_tabs_for_double_colons(text) : text);
       std::ignore = cutter.head();
       cutter.skip_to(dialect_.body);
       survey(cutter, dialect_.delimiter, landmarks);
@@ -135,6 +151,7 @@ class TextSource final : public RowSource {
   const InputFile& file_;
   const Request& request_;
   bool is_plain_;  // The text's offsets are the file's.
+  bool has_double_colons_ = false;
   Cutter cutter_;
   std::string head_;
   Sample sample_;

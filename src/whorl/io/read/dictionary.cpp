@@ -1,9 +1,8 @@
-#include "whorl/io/graph/dictionary.hpp"
+#include "whorl/io/read/dictionary.hpp"
 
 namespace whorl::io {
-using graph::Id;
-
 namespace {
+using Id = Dictionary::Id;
 /// A text, and where it came from.
 using Entry = std::pair<std::string_view, Id*>;
 
@@ -23,12 +22,11 @@ std::vector<std::string> choose_borders(Cluster& cluster, const std::vector<Entr
 }
 
 /// Keeps each of the sorted texts once, and gives each entry its place.
-VertexNames number(const Context& context, const std::vector<Entry>& sorted) {
-  VertexNames names;
+Texts number(const Context& context, const std::vector<Entry>& sorted) {
+  Texts names;
   for (const auto& [text, id] : sorted) {
-    if (names.own.empty() || names.own[names.own.size() - 1] != text)
-      names.own.push_back(text, context.memory());
-    *id = static_cast<Id>(names.own.size() - 1);
+    if (names.empty() || names[names.size() - 1] != text) names.push_back(text, context.memory());
+    *id = static_cast<Id>(names.size() - 1);
   }
   return names;
 }
@@ -59,7 +57,7 @@ Id Dictionary::id_of(std::string_view text) {
   }
 }
 
-VertexNames Dictionary::settle(Context& context, std::span<Id> ids) const {
+Texts Dictionary::settle(Context& context, std::span<Id> ids) const {
   Cluster& cluster = context.cluster();
   std::vector<Entry> own;
   for (Id& id : ids) own.emplace_back(text_of(id), &id);
@@ -83,8 +81,8 @@ VertexNames Dictionary::settle(Context& context, std::span<Id> ids) const {
       arrived.emplace_back(texts[rank][at], &answers[rank][at]);
   }
   std::ranges::sort(arrived);
-  VertexNames names = number(context, arrived);
-  const auto first = static_cast<Id>(cluster.place(names.own.size()).first);
+  Texts names = number(context, arrived);
+  const auto first = static_cast<Id>(cluster.place(names.size()).first);
   for (const auto& [text, id] : arrived) *id += first;
   std::ranges::transform(answers, parcels.begin(), to_bytes<std::vector<Id>>);
   auto next = own.begin();
@@ -92,5 +90,35 @@ VertexNames Dictionary::settle(Context& context, std::span<Id> ids) const {
     for (const Id id : from_bytes<std::vector<Id>>(parcel)) *next++->second = id;
   }
   return names;
+}
+
+Texts Dictionary::settle_all(Context& context, std::vector<std::uint32_t>& places) const {
+  std::vector<Id> ids;
+  for (std::size_t shard = 0; shard < shard_count; ++shard) {
+    for (std::size_t text = 0; text < shards_[shard].texts.size(); ++text)
+      ids.push_back(static_cast<Id>(text * shard_count + shard));
+  }
+  std::vector<Id> settled = ids;
+  Texts names = settle(context, settled);
+  places.resize(ids.empty() ? 0 : std::ranges::max(ids) + 1);
+  if (context.cluster().allreduce(
+          std::max(places.size(), context.cluster().place(names.size()).total), Max{}) >=
+      UINT32_MAX)
+    throw InputError("it has more than the limit of 4 billion different ids");
+  for (std::size_t at = 0; at < ids.size(); ++at)
+    places[ids[at]] = static_cast<std::uint32_t>(settled[at]);
+  return names;
+}
+
+Texts concatenate(Context& context, Texts own) {
+  if (context.cluster().size() == 1) return own;
+  ByteWriter writer;
+  for (std::size_t index = 0; index < own.size(); ++index) writer.write(std::string(own[index]));
+  Texts all;
+  for (const Bytes& part : context.cluster().allgather_bytes(writer.take())) {
+    for (ByteReader reader(part); !reader.done();)
+      all.push_back(reader.read<std::string>(), context.memory());
+  }
+  return all;
 }
 }  // namespace whorl::io

@@ -1,0 +1,137 @@
+"""whorl lda beside tomotopy: how soon it reaches the log-likelihood of tomotopy's 75 sweeps.
+
+Both get the same tokens and priors. Their times are from tokens in memory to the last sweep, and
+one formula scores both. Exits with 1 if Whorl's own figure is not that formula's.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tomotopy
+from scipy.special import gammaln
+from support.running import WhorlRun, print_row, run_whorl
+from support.texts import CORPORA, Documents
+
+ALPHA, BETA, SWEEPS = 0.1, 0.01, 75
+CASES = {
+    "linux-128": ("linux", 128),
+    "foldoc-128": ("foldoc", 128),
+    "linux-1000": ("linux", 1000),
+    "foldoc-1000": ("foldoc", 1000),
+}
+
+
+def evidence(counts: Any, prior: float) -> float:
+    whole = counts.shape[1] * prior
+    rows = gammaln(whole) - gammaln(counts.sum(axis=1) + whole)
+    return float(rows.sum() + (gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum())
+
+
+def log_likelihood(of_documents: Any, of_topics: Any) -> float:
+    return (evidence(of_documents, ALPHA) + evidence(of_topics, BETA)) / float(of_topics.sum())
+
+
+def run_peer(documents: Documents, topics: int, threads: int, seed: int) -> tuple[float, float]:
+    model = tomotopy.LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=seed)
+    model.optim_interval = 0
+    for document in documents:
+        model.add_doc(document)
+    start = time.perf_counter()
+    model.train(SWEEPS, workers=threads)
+    seconds = time.perf_counter() - start
+    of_documents = np.zeros((len(documents), topics))
+    of_topics = np.zeros((topics, len(model.used_vocabs)))
+    for row, document in enumerate(model.docs):
+        np.add.at(of_documents[row], document.topics, 1)
+        np.add.at(of_topics, (document.topics, document.words), 1)
+    return seconds, log_likelihood(of_documents, of_topics)
+
+
+def run_own(folder: Path, topics: int, sweeps: int, threads: int, *flags: object) -> WhorlRun:
+    words = ["lda", folder / "corpus.txt", "--pretokenized", "-k", topics, "--iterations", sweeps]
+    return run_whorl([*words, "-o", folder / "shares.npy", *flags], folder, threads)
+
+
+def sweeps_to_reach(goal: float, folder: Path, topics: int, threads: int) -> int:
+    """A longer run starts as a shorter one does, so this is a count to the nearest five."""
+    sweeps = SWEEPS
+
+    def reaches(count: int) -> bool:
+        return bool(run_own(folder, topics, count, threads).summary["log_likelihood"] >= goal)
+
+    while not reaches(sweeps):
+        sweeps += 5
+    while sweeps <= SWEEPS and sweeps > 5 and reaches(sweeps - 5):
+        sweeps -= 5
+    return sweeps
+
+
+def own_score(documents: Documents, folder: Path, topics: int) -> float:
+    lengths = np.array([[len(document)] for document in documents])
+    of_documents = np.rint(np.load(folder / "shares.npy") * (lengths + topics * ALPHA) - ALPHA)
+    rows = pd.read_parquet(folder / "topics.parquet")
+    words, known = pd.factorize(rows["word"])
+    of_topics = np.zeros((topics, len(known)))
+    of_topics[rows["topic"], words] = rows["count"]
+    return log_likelihood(of_documents, of_topics)
+
+
+def compare(name: str, documents: Documents, folder: Path, threads: int, turns: int) -> bool:
+    topics = CASES[name][1]
+    peers, owns = [run_peer(documents, topics, threads, 0)], []
+    goal = peers[0][1]
+    sweeps = sweeps_to_reach(goal, folder, topics, threads)
+    for turn in range(turns):
+        if turn > 0:
+            peers.append(run_peer(documents, topics, threads, 0))
+        owns.append(run_own(folder, topics, sweeps, threads, "--topics", folder / "topics.parquet"))
+    peer = statistics.median(seconds for seconds, _ in peers)
+    own = statistics.median(run.compute_seconds for run in owns)
+    score = own_score(documents, folder, topics)
+    times = [f"{peer:.2f}", sweeps, f"{own:.2f}", f"{peer / own:.1f}×"]
+    whole = [f"{owns[0].process_seconds:.2f}", f"{owns[0].peak_megabytes:.0f}"]
+    print_row(name, f"{owns[0].summary['tokens']:,}", f"{goal:.4f}", f"{score:.4f}", *times, *whole)
+    return bool(abs(score - owns[0].summary["log_likelihood"]) < 1e-6)
+
+
+def compare_sweeps(folder: Path, threads: int) -> None:
+    costs = [run_own(folder, k, 20, threads).compute_seconds / 20 for k in (1000, 10_000)]
+    print(
+        f"Each of the first 20 sweeps takes {costs[0]:.3f} s at 1,000 topics, and {costs[1]:.3f} s"
+        f" at 10,000: {costs[1] / costs[0]:.1f}×"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=", ".join([*CASES, "many-topics"]))
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--turns", type=int, default=1)
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "The training result may differ")
+    scores, times = ["its score", "Whorl's"], ["its s", "sweeps", "Whorl s", "ratio"]
+    print_row("case", "tokens", *scores, *times, "process s", "MB")
+    is_sound = True
+    for name in arguments.cases or [*CASES, "many-topics"]:
+        documents = CORPORA["linux" if name == "many-topics" else CASES[name][0]]()
+        with tempfile.TemporaryDirectory() as path:
+            folder = Path(path)
+            (folder / "corpus.txt").write_text("".join(" ".join(row) + "\n" for row in documents))
+            if name == "many-topics":
+                compare_sweeps(folder, arguments.threads)
+            else:
+                is_sound &= compare(name, documents, folder, arguments.threads, arguments.turns)
+    return 0 if is_sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

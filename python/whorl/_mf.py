@@ -1,0 +1,234 @@
+"""Matrix factorization as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from whorl import _core
+from whorl._estimator import Cached, NotFittedError, Regressor
+from whorl._ratings import as_ids, columns_of, places_of, ratings_of
+from whorl._session import FilePath, real_number, seed_from, session, session_to_fit, whole_number
+from whorl._tables import features_of
+
+
+@dataclass
+class _Factors(Cached):
+    implicit: bool
+    mean: float
+    users: NDArray[np.float32]
+    items: NDArray[np.float32]
+    seen: tuple[NDArray[np.int64], NDArray[np.uint32]]
+    user_ids: Any
+    item_ids: Any
+    columns: list[str] | None
+
+    @cached_property
+    def native(self) -> _core.Factors:
+        return _core.Factors(self.implicit, self.mean, self.users, self.items, *self.seen)
+
+
+class MF(Regressor):
+    """Matrix factorization, with the same result as `whorl mf`.
+
+    `X` may be a sparse matrix of users by items, whose stored entries are the ratings; rows of user,
+    item and value in a table, an array or a list; the same without the value, which is then `y`; or
+    the path of a table. Under mpirun each rank passes its own ratings to `fit`, or all pass one
+    path, and all get the same model. The other methods work on one rank alone.
+
+    Parameters
+    ----------
+    n_components, regularization, max_iter
+        The rank, lambda, and the iterations. None is 15 for "als" and 40 for "sgd".
+    method, implicit, confidence, learning_rate, solver, validation, patience
+        As on the command line.
+    random_state, n_threads, memory, device, gpu_memory, checkpoint, checkpoint_every, distributed, verbose
+        As for `KMeans`.
+
+    Attributes
+    ----------
+    users_, items_
+        The ids of the rows below: whole numbers if they were given so, and otherwise text.
+    user_factors_, item_factors_, user_biases_, item_biases_, mean_
+        The model. Its arrays can't be changed.
+    train_rmse_, n_iter_, resumed_from_
+        With validation, the first two are of the iteration that was kept.
+    validation_errors_
+        After each iteration: the RMSE, or for implicit feedback 1 − AUC.
+    """
+
+    _takes_sparse = True
+
+    def __init__(
+        self,
+        n_components: int = 16,
+        *,
+        method: str = "als",
+        implicit: bool = False,
+        confidence: float = 1.0,
+        max_iter: int | None = None,
+        regularization: float = 0.1,
+        learning_rate: float = 0.1,
+        solver: str = "auto",
+        validation: float = 0.0,
+        patience: int = 3,
+        random_state: int | np.random.RandomState | None = None,
+        n_threads: int | None = None,
+        memory: int | str | None = None,
+        device: str = "auto",
+        gpu_memory: int | str | None = None,
+        checkpoint: FilePath | None = None,
+        checkpoint_every: float = 60,
+        distributed: bool = True,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.method = method
+        self.implicit = implicit
+        self.confidence = confidence
+        self.max_iter = max_iter
+        self.regularization = regularization
+        self.learning_rate = learning_rate
+        self.solver = solver
+        self.validation = validation
+        self.patience = patience
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.memory = memory
+        self.device = device
+        self.gpu_memory = gpu_memory
+        self.checkpoint = checkpoint
+        self.checkpoint_every = checkpoint_every
+        self.distributed = distributed
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> MF:
+        settings = (
+            whole_number("n_components", self.n_components, 1),
+            str(self.method),
+            bool(self.implicit),
+            real_number("confidence", self.confidence),
+            0 if self.max_iter is None else whole_number("max_iter", self.max_iter, 1),
+            real_number("regularization", self.regularization),
+            real_number("learning_rate", self.learning_rate),
+            str(self.solver),
+            real_number("validation", self.validation),
+            whole_number("patience", self.patience, 1),
+            seed_from(self.random_state),
+        )
+        with session_to_fit(self) as opened:
+            ratings = ratings_of(opened, X, y)
+            model, rmse, iterations, errors, self.resumed_from_ = _core.mf_fit(
+                opened, ratings.table, *settings
+            )
+        self._adopt(model, ratings.users, ratings.items, ratings.columns, rmse, iterations)
+        self.validation_errors_ = np.array(errors)
+        if ratings.are_numbers[0]:
+            self.users_ = np.array([int(id) for id in ratings.users])
+        if ratings.are_numbers[1]:
+            self.items_ = np.array([int(id) for id in ratings.items])
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """For rows of user and item, or for a sparse matrix's entries in the order of `tocoo()`.
+
+        A user or an item that the model lacks counts as zeros.
+        """
+        factors = self._fitted()
+        if hasattr(X, "tocoo"):
+            entries = X.tocoo()
+            users, items = entries.row, entries.col
+        else:
+            columns, names = columns_of(X, 2)
+            with session() as opened:
+                picked = (
+                    _core.rating_columns(opened, names, 2, factors.columns or [])
+                    if names
+                    else [0, 1]
+                )
+            users, items = columns[picked[0]], columns[picked[1]]
+        return factors.native.predict(
+            places_of(as_ids(users, "user")[0], factors.user_ids),
+            places_of(as_ids(items, "item")[0], factors.item_ids),
+        )
+
+    def recommend(
+        self, users: Any = None, n: int = 10, *, keep_seen: bool = False
+    ) -> tuple[NDArray[Any], NDArray[np.float64]]:
+        """The best `n` items of one user, of some, or of all `users_`; and their scores.
+
+        Where fewer are left, the scores end in NaN, and the items in -1 or, if they are text, None.
+        """
+        factors = self._fitted()
+        is_one = users is not None and np.ndim(users) == 0
+        if users is None:
+            places = np.arange(len(factors.users), dtype=np.uint32)
+        else:
+            places = places_of(as_ids([users] if is_one else users, "user")[0], factors.user_ids)
+        with session(self.n_threads, self.memory) as opened:
+            best, scores = factors.native.recommend(
+                opened, places, whole_number("n", n, 1), bool(keep_seen)
+            )
+        items = np.where(
+            best >= 0, self.items_[best], np.array(None if self.items_.dtype == object else -1)
+        )
+        return (items[0], scores[0]) if is_one else (items, scores)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the file of `whorl mf --model`, for `whorl.load` or the command line."""
+        factors = self._fitted()
+        _core.mf_save(
+            os.fsencode(path),
+            factors.implicit,
+            factors.mean,
+            factors.users,
+            factors.items,
+            *factors.seen,
+            factors.user_ids.to_pylist(),
+            factors.item_ids.to_pylist(),
+            features_of(factors.columns, 3),
+            self.train_rmse_,
+            self.n_iter_,
+        )
+
+    @classmethod
+    def _load(cls, saved: _core.SavedModel) -> MF:
+        model, users, items, columns, rmse, iterations = _core.mf_load(saved)
+        loaded = cls(model[2].shape[1] - 1, implicit=model[0])
+        loaded._adopt(
+            model, users, items, columns.names if columns.named else None, rmse, int(iterations)
+        )
+        return loaded
+
+    def _adopt(
+        self,
+        model: _core._FactorModel,
+        users: list[str],
+        items: list[str],
+        columns: list[str] | None,
+        rmse: float,
+        iterations: int,
+    ) -> None:
+        factors = _Factors(
+            *model, pa.array(users, pa.large_string()), pa.array(items, pa.large_string()), columns
+        )
+        factors.users.flags.writeable = factors.items.flags.writeable = False
+        self._factors = factors
+        self.users_: NDArray[Any] = np.array(users, object)
+        self.items_: NDArray[Any] = np.array(items, object)
+        self.user_factors_, self.user_biases_ = factors.users[:, :-1], factors.users[:, -1]
+        self.item_factors_, self.item_biases_ = factors.items[:, :-1], factors.items[:, -1]
+        self.mean_ = factors.mean
+        self.train_rmse_ = rmse
+        self.n_iter_ = iterations
+
+    def _fitted(self) -> _Factors:
+        if not hasattr(self, "_factors"):
+            raise NotFittedError("this MF is not fitted yet: call fit first")
+        return self._factors
