@@ -1,7 +1,8 @@
 """whorl lda beside tomotopy: how soon it reaches the log-likelihood of tomotopy's 75 sweeps.
 
 Both get the same tokens and priors. Their times are from tokens in memory to the last sweep, and
-one formula scores both. Exits with 1 if Whorl's own figure is not that formula's.
+one formula scores both. Each turn has its own seed, and
+medians count. Exits with 1 if Whorl's own figure is not that formula's.
 """
 
 import argparse
@@ -61,16 +62,17 @@ def run_own(folder: Path, topics: int, sweeps: int, threads: int, *flags: object
     return run_whorl([*words, "-o", folder / "shares.npy", *flags], folder, threads)
 
 
-def sweeps_to_reach(goal: float, folder: Path, topics: int, threads: int) -> int:
+def sweeps_to_reach(goal: float, folder: Path, topics: int, threads: int, seed: int) -> int:
     """A longer run starts as a shorter one does, so this is a count to the nearest five."""
-    sweeps = SWEEPS
 
     def reaches(count: int) -> bool:
-        return bool(run_own(folder, topics, count, threads).summary["log_likelihood"] >= goal)
+        run = run_own(folder, topics, count, threads, "--seed", seed)
+        return bool(run.summary["log_likelihood"] >= goal)
 
+    sweeps = SWEEPS
     while not reaches(sweeps):
         sweeps += 5
-    while sweeps <= SWEEPS and sweeps > 5 and reaches(sweeps - 5):
+    while 5 < sweeps <= SWEEPS and reaches(sweeps - 5):
         sweeps -= 5
     return sweeps
 
@@ -87,20 +89,19 @@ def own_score(documents: Documents, folder: Path, topics: int) -> float:
 
 def compare(name: str, documents: Documents, folder: Path, threads: int, turns: int) -> bool:
     topics = CASES[name][1]
-    peers, owns = [run_peer(documents, topics, threads, 0)], []
-    goal = peers[0][1]
-    sweeps = sweeps_to_reach(goal, folder, topics, threads)
-    for turn in range(turns):
-        if turn > 0:
-            peers.append(run_peer(documents, topics, threads, 0))
-        owns.append(run_own(folder, topics, sweeps, threads, "--topics", folder / "topics.parquet"))
-    peer = statistics.median(seconds for seconds, _ in peers)
-    own = statistics.median(run.compute_seconds for run in owns)
+    results, owns = [], []
+    for seed in range(turns):
+        seconds, goal = run_peer(documents, topics, threads, seed)
+        sweeps = sweeps_to_reach(goal, folder, topics, threads, seed)
+        flags = ["--seed", seed, "--topics", folder / "topics.parquet"]
+        owns.append(run_own(folder, topics, sweeps, threads, *flags))
+        results.append((seconds, goal, sweeps, owns[-1].compute_seconds))
+    peer, goal, sweeps, own = map(statistics.median, zip(*results, strict=True))
     score = own_score(documents, folder, topics)
     times = [f"{peer:.2f}", sweeps, f"{own:.2f}", f"{peer / own:.1f}×"]
-    whole = [f"{owns[0].process_seconds:.2f}", f"{owns[0].peak_megabytes:.0f}"]
-    print_row(name, f"{owns[0].summary['tokens']:,}", f"{goal:.4f}", f"{score:.4f}", *times, *whole)
-    return bool(abs(score - owns[0].summary["log_likelihood"]) < 1e-6)
+    whole = [f"{owns[-1].process_seconds:.2f}", f"{owns[-1].peak_megabytes:.0f}"]
+    print_row(name, f"{owns[-1].summary['tokens']:,}", f"{goal:.3f}", *times, *whole)
+    return bool(abs(score - owns[-1].summary["log_likelihood"]) < 1e-6)
 
 
 def compare_sweeps(folder: Path, threads: int) -> None:
@@ -115,10 +116,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=", ".join([*CASES, "many-topics"]))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--turns", type=int, default=1)
+    parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "The training result may differ")
-    scores, times = ["its score", "Whorl's"], ["its s", "sweeps", "Whorl s", "ratio"]
+    scores, times = ["the goal"], ["its s", "sweeps", "Whorl s", "ratio"]
     print_row("case", "tokens", *scores, *times, "process s", "MB")
     is_sound = True
     for name in arguments.cases or [*CASES, "many-topics"]:

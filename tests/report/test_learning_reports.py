@@ -17,12 +17,12 @@ def check(width, texts):
 
 @pytest.mark.parametrize("width", [360, 1280])
 def test_topics(width):
-    tokens = " ".join(name.replace(" ", "/") for name in NAMES)
-    texts = [f"{tokens} {tokens} {text}" for text in planted_texts()]
+    tokens = " ".join(name.replace(" ", "/") for name in NAMES * 2)
+    texts = [f"{tokens} {text}" for text in planted_texts()]
     pd.DataFrame({"id": NAMES * 75, "text": texts}).to_parquet("c.parquet")
     flags = ["--text", "text", "--id", "id", "--pretokenized", "-k", 5, "--iterations", 60]
     whorl("lda", "c.parquet", *flags, "--report", "report.html", ranks=2)
-    check(width, [NAMES[0], "aw1", "log-likelihood"])
+    check(width, ["{0}/&amp;/ü", "aw1", "log-likelihood"])
 
 
 @pytest.mark.parametrize(("width", "flags"), [(360, []), (1280, ["--implicit"])])

@@ -104,7 +104,7 @@ std::size_t Chain::rotate(const Progress& progress) {
     std::ranges::copy(totals, workspace.totals.begin());
     CountLists* const lists = &words_.slices[slice];
     sample_cell({cell(block, slice), lists, lists, vocabulary_.edges[slice],
-                 key_for(block - tokens_.own_blocks.begin, slice)},
+                 key_for(block - tokens_.own_blocks.begin, slice), grid_.blocks() == 1},
                 documents_, workspace);
     const std::span<std::int64_t> own = changes.row(thread);
     for (std::size_t topic = 0; topic < totals.size(); ++topic)
@@ -130,7 +130,7 @@ void Chain::sample_local_copies() {
   const CountLists& pulled = words_.pull(tokens_);
   context_.threads().for_each(tokens_.blocks(), [&](std::size_t block, std::size_t thread) {
     std::ranges::copy(words_.totals, workspaces_[thread].totals.begin());
-    sample_cell({tokens_.whole(block), &pulled, nullptr, 0, key_for(block, 0)}, documents_,
+    sample_cell({tokens_.whole(block), &pulled, nullptr, 0, key_for(block, 0), grid_.blocks() == 1}, documents_,
                 workspaces_[thread]);
   });
 }

@@ -4,7 +4,8 @@
 namespace whorl::lda {
 using Topic = std::uint16_t;
 
-/// For each of some words or documents: the topics that it has and their counts, in any order.
+/// For each of some words or documents: the topics that it has and their counts, in any order. A
+/// list that has all topics, as only the dense sampler uses them, ascends and may have zeros.
 struct CountLists {
   /// Kernels read whole vectors, so so many entries follow the last list.
   static constexpr std::size_t padding = 32;
@@ -38,8 +39,17 @@ struct CountLists {
   template <class Visit>
   void for_each(std::size_t list, const Visit& visit) const {
     const auto [start, length] = heads[list];
-    for (std::size_t at = start; at < start + length; ++at)
-      visit(Count{topics[at], static_cast<std::uint32_t>(counts[at])});
+    for (std::size_t at = start; at < start + length; ++at) {
+      if (counts[at] > 0) visit(Count{topics[at], static_cast<std::uint32_t>(counts[at])});
+    }
+  }
+  [[nodiscard]] std::size_t room_of(std::size_t list) const {
+    const std::size_t end = list + 1 < heads.size() ? heads[list + 1].start : topics.size() - padding;
+    return end - heads[list].start - 1;
+  }
+  void prefetch(std::size_t list) const {
+    __builtin_prefetch(&topics[heads[list].start]);
+    __builtin_prefetch(&counts[heads[list].start]);
   }
   [[nodiscard]] std::size_t bytes() const {
     return heads.size() * sizeof(Head) + topics.size() * (sizeof(Topic) + sizeof(std::int32_t));

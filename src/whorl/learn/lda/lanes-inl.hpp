@@ -21,6 +21,11 @@ using Ints = hn::RebindToSigned<Floats>;
 constexpr std::size_t lanes = hn::MaxLanes(Floats{});
 constexpr std::size_t parts = logical_lanes / lanes;
 
+HWY_INLINE hn::Vec<Ints> load_ints(const std::int32_t* from) { return hn::LoadU(Ints{}, from); }
+HWY_INLINE hn::Vec<Ints> load_ints(const std::uint16_t* from) {
+  return hn::PromoteTo(Ints{}, hn::LoadU(hn::Rebind<std::uint16_t, Ints>{}, from));
+}
+
 /// A sum of weights in each logical lane.
 struct LaneSums {
   hn::Vec<Floats> part[parts];
@@ -29,6 +34,13 @@ struct LaneSums {
 HWY_INLINE LaneSums no_sums() {
   LaneSums sums;
   for (auto& part : sums.part) part = hn::Zero(Floats{});
+  return sums;
+}
+
+HWY_INLINE LaneSums load_sums(const float* from) {
+  LaneSums sums;
+  for (std::size_t part = 0; part < parts; ++part)
+    sums.part[part] = hn::Load(Floats{}, from + part * lanes);
   return sums;
 }
 
@@ -86,76 +98,26 @@ class RunningSums {
   alignas(64) float stored_[2 * logical_lanes];
 };
 
-/// A workspace's arrays, in a form that stays in registers.
-struct WordState {
-  explicit WordState(Workspace& workspace)
-      : beta(workspace.beta),
-        beta_sum(workspace.beta_sum),
-        totals(workspace.totals.data()),
-        inverse(workspace.inverse.data()),
-        counts(workspace.word_counts.data()),
-        shares(workspace.word_shares.data()) {
-    for (std::size_t topic = 0; topic < workspace.topics; ++topic) {
-      inverse[topic] = 1 / (static_cast<float>(totals[topic]) + beta_sum);
-      shares[topic] = beta * inverse[topic];
+/// Lists a run's word again. It now has only topics that it had, or that the run has `drawn`.
+/// take(topic) returns its count and clears it.
+template <class Take>
+HWY_INLINE void relist(const Visit& visit, Run run, const Topic* drawn, const Take& take) {
+  const std::size_t list = run.place - visit.first_place;
+  const auto [start, length] = visit.words->heads[list];
+  CountLists* const changed = visit.changed_words;
+  Topic* const topics = changed == nullptr ? nullptr : &changed->topics[start];
+  std::int32_t* const counts = changed == nullptr ? nullptr : &changed->counts[start];
+  std::size_t size = 0;
+  for (const std::span<const Topic> some : {std::span(&visit.words->topics[start], length), {drawn, run.tokens}}) {
+    for (const Topic topic : some) {
+      const std::int32_t count = take(topic);
+      if (changed == nullptr) continue;
+      topics[size] = topic;
+      counts[size] = count;
+      size += count > 0 ? 1 : 0;
     }
   }
-
-  HWY_INLINE void set(std::size_t topic, std::int32_t count) const {
-    counts[topic] = count;
-    shares[topic] = (static_cast<float>(count) + beta) * inverse[topic];
-  }
-  HWY_INLINE void add(std::size_t topic, std::int32_t change) const {
-    totals[topic] += change;
-    inverse[topic] = 1 / (static_cast<float>(totals[topic]) + beta_sum);
-    set(topic, counts[topic] + change);
-  }
-
-  float beta;
-  float beta_sum;
-  std::int64_t* HWY_RESTRICT totals;
-  float* HWY_RESTRICT inverse;
-  std::int32_t* HWY_RESTRICT counts;
-  float* HWY_RESTRICT shares;
-};
-
-/// Spreads each word's list out for `sampler`, has it draw that word's tokens, and lists it again.
-template <class Sampler>
-HWY_INLINE void sample_runs(const Visit& visit, Sampler& sampler) {
-  constexpr std::size_t tokens_ahead = 4;
-  const Cell cell = visit.cell;
-  RandomStream random(visit.key);
-  std::size_t token = 0;
-  for (const Run run : cell.runs) {
-    const std::size_t list = run.place - visit.first_place;
-    const auto [start, length] = visit.words->heads[list];
-    const Topic* const had = &visit.words->topics[start];
-    const std::int32_t* const counts = &visit.words->counts[start];
-    for (std::size_t at = 0; at < length; ++at) sampler.set(had[at], counts[at]);
-
-    const std::size_t first = token;
-    for (; token < first + run.tokens; ++token) {
-      sampler.prefetch(cell.documents[std::min(token + tokens_ahead, cell.tokens - 1)]);
-      cell.topics[token] = sampler.draw(cell.documents[token], cell.topics[token], random);
-    }
-
-    // The word now has only topics that it had, or that these tokens have.
-    CountLists* const changed = visit.changed_words;
-    std::size_t end = start;
-    for (const std::span<const Topic> topics :
-         {std::span(had, length), {cell.topics + first, run.tokens}}) {
-      for (const Topic topic : topics) {
-        if (changed != nullptr) {
-          changed->topics[end] = topic;
-          changed->counts[end] = sampler.word.counts[topic];
-          end += sampler.word.counts[topic] > 0 ? 1 : 0;
-        }
-        sampler.set(topic, 0);
-      }
-    }
-    if (changed != nullptr) changed->heads[list].length = end - start;
-    sampler.end_word();
-  }
+  if (changed != nullptr) changed->heads[list].length = size;
 }
 }  // namespace whorl::lda::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -22,11 +22,12 @@ struct Workspace {
   Buffer<float> alpha;
   float alpha_sum = 0;
   Buffer<std::int64_t> totals;
+  // The rest is for the sparse sampler.
   Buffer<float> inverse;             ///< 1 / (total + beta_sum)
   Buffer<std::int32_t> word_counts;  ///< Of the word at hand, and otherwise 0.
   Buffer<float> word_shares;         ///< (word count + beta) × inverse
   Buffer<float> weights;             ///< Of a token's candidates.
-  Buffer<std::int64_t> prior_tree;   ///< For the sparse sampler.
+  Buffer<std::int64_t> prior_tree;   
 };
 
 /// A count of each topic for each document, in rows of whole groups; or lists of those above 0.
@@ -38,6 +39,8 @@ struct Visit {
   CountLists* changed_words = nullptr;  ///< The same, or null if the changes are to be dropped.
   std::size_t first_place = 0;          ///< Of the first list in `words`.
   std::uint64_t key = 0;                ///< For random numbers.
+  /// Whether draws see the totals change. Where other cells change them unseen, that gains nothing.
+  bool is_exact = false;
 };
 
 /// Draws each token's topic anew, given all others. The workspace's totals follow.

@@ -6,58 +6,42 @@
 #define HWY_TARGET_INCLUDE "whorl/learn/lda/sampler_cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "whorl/learn/lda/lanes-inl.hpp"
+#include "whorl/learn/lda/dense_sampler-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace whorl::lda::HWY_NAMESPACE {
-HWY_INLINE hn::Vec<Ints> load_ints(const std::int32_t* from) { return hn::LoadU(Ints{}, from); }
-HWY_INLINE hn::Vec<Ints> load_ints(const std::uint16_t* from) {
-  return hn::PromoteTo(Ints{}, hn::LoadU(hn::Rebind<std::uint16_t, Ints>{}, from));
-}
-
-/// Weighs all topics, and finds first the lane and then the group.
-template <class Number>
-struct DenseSampler {
-  HWY_INLINE void set(std::size_t topic, std::int32_t count) const { word.set(topic, count); }
-  HWY_INLINE void end_word() const {}
-  HWY_INLINE void prefetch(std::size_t document) const {
-    for (std::size_t at = 0; at < documents.columns(); at += 64 / sizeof(Number))
-      hwy::Prefetch(&documents.row(document)[at]);
+/// A workspace's arrays, in a form that stays in registers.
+struct WordState {
+  WordState(const Visit& visit, Workspace& workspace)
+      : is_exact(visit.is_exact),
+        beta(workspace.beta),
+        beta_sum(workspace.beta_sum),
+        totals(workspace.totals.data()),
+        inverse(workspace.inverse.data()),
+        counts(workspace.word_counts.data()),
+        shares(workspace.word_shares.data()) {
+    for (std::size_t topic = 0; topic < workspace.topics; ++topic)
+      inverse[topic] = 1 / (static_cast<float>(totals[topic]) + beta_sum);
+    for (std::size_t topic = 0; topic < workspace.topics; ++topic) shares[topic] = beta * inverse[topic];
   }
 
-  HWY_INLINE Topic draw(std::size_t document, Topic old, RandomStream& random) const {
-    const Floats tag;
-    Number* const counts = documents.row(document).data();
-    --counts[old];
-    word.add(old, -1);
-    LaneSums sums = no_sums();
-    for (std::size_t group = 0; group < documents.columns(); group += logical_lanes) {
-      for (std::size_t part = 0; part < parts; ++part) {
-        const std::size_t at = group + part * lanes;
-        const auto pull =
-            hn::Add(hn::ConvertTo(tag, load_ints(counts + at)), hn::Load(tag, alpha + at));
-        sums.part[part] = hn::Add(sums.part[part], hn::Mul(pull, hn::Load(tag, word.shares + at)));
-        hn::Store(sums.part[part], tag, so_far + at);
-      }
-    }
-    const RunningSums running(sums);
-    const auto target = hn::Mul(running.total(), hn::Set(tag, random.uniform_float()));
-    const std::size_t lane = running.find(target);
-    const float rest = hn::GetLane(target) - running.before(lane);
-    std::size_t groups = 0;
-    for (std::size_t at = lane; at + logical_lanes < documents.columns(); at += logical_lanes)
-      groups += so_far[at] <= rest ? 1 : 0;
-    const std::size_t topic = std::min(lane + groups * logical_lanes, last_topic);
-    ++counts[topic];
-    word.add(topic, 1);
-    return static_cast<Topic>(topic);
+  HWY_INLINE void set(std::size_t topic, std::int32_t count) const {
+    counts[topic] = count;
+    shares[topic] = (static_cast<float>(count) + beta) * inverse[topic];
+  }
+  HWY_INLINE void add(std::size_t topic, std::int32_t change) const {
+    totals[topic] += change;
+    if (is_exact) inverse[topic] = 1 / (static_cast<float>(totals[topic]) + beta_sum);
+    set(topic, counts[topic] + change);
   }
 
-  WordState word;
-  MatrixView<Number> documents;
-  const float* alpha;
-  float* so_far;
-  std::size_t last_topic;
+  bool is_exact;
+  float beta;
+  float beta_sum;
+  std::int64_t* totals;
+  float* inverse;
+  std::int32_t* HWY_RESTRICT counts;
+  float* HWY_RESTRICT shares;
 };
 
 /// alpha × the word's share of each topic, and sums of those in two levels. They are integers, so
@@ -108,8 +92,8 @@ class PriorTree {
 /// document stay the same, it changes only the two weights that each token moves.
 class SparseSampler {
  public:
-  SparseSampler(Workspace& workspace, CountLists& documents)
-      : word(workspace),
+  SparseSampler(const Visit& visit, Workspace& workspace, CountLists& documents)
+      : word(visit, workspace),
         tree_(workspace),
         documents_(documents),
         weights_(workspace.weights.data()) {}
@@ -205,10 +189,7 @@ class SparseSampler {
   /// The list's length or more if the draw falls to the tree.
   HWY_INLINE std::size_t pick(RandomStream& random) const {
     const Floats tag;
-    LaneSums sums;
-    for (std::size_t part = 0; part < parts; ++part)
-      sums.part[part] = hn::Load(tag, sums_ + part * lanes);
-    const RunningSums running(sums);
+    const RunningSums running(load_sums(sums_));
     const float listed = hn::GetLane(running.total());
     const float target = (listed + tree_.total()) * random.uniform_float();
     if (target >= listed) return head_->length;
@@ -241,9 +222,31 @@ class SparseSampler {
 template <class Number>
 HWY_NOINLINE void sample_dense(const Visit& visit, Matrix<Number>& documents,
                                Workspace& workspace) {
-  const DenseSampler<Number> sampler{WordState(workspace), documents.view(), workspace.alpha.data(),
-                                     workspace.weights.data(), workspace.topics - 1};
-  sample_runs(visit, sampler);
+  DenseSampler<Number>(visit, documents, workspace).sample();
+}
+
+HWY_NOINLINE void sample_sparse(const Visit& visit, CountLists& documents, Workspace& workspace) {
+  constexpr std::size_t tokens_ahead = 4;
+  SparseSampler sampler(visit, workspace, documents);
+  const Cell cell = visit.cell;
+  RandomStream random(visit.key);
+  std::size_t token = 0;
+  for (const Run run : cell.runs) {
+    visit.words->for_each(run.place - visit.first_place, [&](Count count) HWY_ATTR {
+      sampler.set(count.of, static_cast<std::int32_t>(count.times));
+    });
+    const std::size_t first = token;
+    for (; token < first + run.tokens; ++token) {
+      sampler.prefetch(cell.documents[std::min(token + tokens_ahead, cell.tokens - 1)]);
+      cell.topics[token] = sampler.draw(cell.documents[token], cell.topics[token], random);
+    }
+    relist(visit, run, cell.topics + first, [&](Topic topic) HWY_ATTR {
+      const std::int32_t count = sampler.word.counts[topic];
+      sampler.set(topic, 0);
+      return count;
+    });
+    sampler.end_word();
+  }
 }
 
 void sample_cell(const Visit& visit, DocumentTopics& documents, Workspace& workspace) {
@@ -252,8 +255,7 @@ void sample_cell(const Visit& visit, DocumentTopics& documents, Workspace& works
   } else if (auto* wide = std::get_if<Matrix<std::int32_t>>(&documents)) {
     sample_dense(visit, *wide, workspace);
   } else {
-    SparseSampler sampler(workspace, std::get<CountLists>(documents));
-    sample_runs(visit, sampler);
+    sample_sparse(visit, std::get<CountLists>(documents), workspace);
   }
 }
 }  // namespace whorl::lda::HWY_NAMESPACE

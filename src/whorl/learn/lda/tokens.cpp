@@ -51,7 +51,11 @@ Vocabulary::Vocabulary(Cluster& cluster, const Counts& documents, std::size_t wo
   std::vector<std::size_t> next = edges;
   word_at.resize(occurring.size());
   tokens_at.resize(occurring.size());
-  for (std::size_t index = 0; index < occurring.size(); ++index) {
+  // The commonest come first, so that a cell's streams end at nearly the same time.
+  std::vector<std::size_t> order(occurring.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return tokens[index]; });
+  for (const std::size_t index : order) {
     const std::size_t place = next[slices[index]]++;
     place_of[occurring[index]] = static_cast<std::uint32_t>(place);
     word_at[place] = occurring[index];

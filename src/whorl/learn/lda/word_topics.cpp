@@ -17,7 +17,9 @@ class ListWriter {
     put(count.times);
   }
   void add(std::size_t place, const CountLists& lists, std::size_t list) {
-    begin(place, lists.heads[list].length);
+    std::size_t length = 0;
+    lists.for_each(list, [&](Count) { ++length; });
+    begin(place, length);
     lists.for_each(list, std::ref(*this));
   }
   [[nodiscard]] Bytes take() { return std::move(bytes_); }
