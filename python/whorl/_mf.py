@@ -74,7 +74,7 @@ class MF(Regressor):
         confidence: float = 1.0,
         max_iter: int | None = None,
         regularization: float = 0.1,
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.5,
         solver: str = "auto",
         validation: float = 0.0,
         patience: int = 3,

@@ -89,7 +89,7 @@ Command::Action declare_mf(Options& options) {
       .needs("--implicit");
   options.count("--iterations", arguments->iterations, 1, "Default 15, or 40 with sgd");
   options.real("--lambda", mf.lambda, 0, "The penalty (default 0.1)");
-  options.real("--learning-rate", mf.learning_rate, 0, "For sgd (default 0.1)");
+  options.real("--learning-rate", mf.learning_rate, 0, "For sgd, at the start (default 0.5)");
   options.choice("--solver", arguments->solver, {"auto", "cholesky", "cg"},
                  "For als (default auto)");
   options.real("--validation", mf.validation, 0,

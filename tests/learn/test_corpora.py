@@ -21,7 +21,10 @@ EXPECTED = {"café": 2, "cats": 2, "dogs": 1}, 3
         ("cafe\u0301 caf\u00e9 l’été l'été", {"café": 2, "l'été": 2}),
         ("Кот—кот «КОТ»", {"кот": 3}),
         ("東京大学の学生", {"東京": 1, "大学": 1, "の": 1, "学生": 1}),
-        ("x 2020 3.5 mp3 well-known snake_case 🙂", {"mp3": 1, "well": 1, "known": 1, "snake_case": 1}),
+        (
+            "x 2020 3.5 mp3 well-known snake_case 🙂",
+            {"mp3": 1, "well": 1, "known": 1, "snake_case": 1},
+        ),
     ],
 )
 def test_words_of_raw_text(text, words):

@@ -25,9 +25,7 @@ def write_lines(name, lines):
 
 
 def table(text):
-    return pd.read_csv(
-        io.StringIO(text), sep="\t", keep_default_na=False
-    )
+    return pd.read_csv(io.StringIO(text), sep="\t", keep_default_na=False)
 
 
 def word_counts(*arguments, **options):

@@ -130,8 +130,8 @@ void Chain::sample_local_copies() {
   const CountLists& pulled = words_.pull(tokens_);
   context_.threads().for_each(tokens_.blocks(), [&](std::size_t block, std::size_t thread) {
     std::ranges::copy(words_.totals, workspaces_[thread].totals.begin());
-    sample_cell({tokens_.whole(block), &pulled, nullptr, 0, key_for(block, 0), grid_.blocks() == 1}, documents_,
-                workspaces_[thread]);
+    sample_cell({tokens_.whole(block), &pulled, nullptr, 0, key_for(block, 0), grid_.blocks() == 1},
+                documents_, workspaces_[thread]);
   });
 }
 

@@ -44,7 +44,8 @@ struct CountLists {
     }
   }
   [[nodiscard]] std::size_t room_of(std::size_t list) const {
-    const std::size_t end = list + 1 < heads.size() ? heads[list + 1].start : topics.size() - padding;
+    const std::size_t end =
+        list + 1 < heads.size() ? heads[list + 1].start : topics.size() - padding;
     return end - heads[list].start - 1;
   }
   void prefetch(std::size_t list) const {

@@ -38,7 +38,8 @@ class DenseSampler {
 
   HWY_INLINE void sample() {
     if (visit_.is_exact) {
-      for (Stream& only = streams_[0]; only.token < only.end || next_run(only);) step<1, true>({&only});
+      for (Stream& only = streams_[0]; only.token < only.end || next_run(only);)
+        step<1, true>({&only});
     }
     for (std::array<Stream*, most_streams> ready{}; !visit_.is_exact;) {
       constexpr std::size_t count = most_streams;
@@ -58,7 +59,8 @@ class DenseSampler {
       if (size == 1) step<1, false>(ready);
       if (size == 0) break;
     }
-    for (std::size_t topic = 0; topic < topics_; ++topic) workspace_.totals[topic] += changes_[topic];
+    for (std::size_t topic = 0; topic < topics_; ++topic)
+      workspace_.totals[topic] += changes_[topic];
   }
 
  private:
@@ -76,7 +78,8 @@ class DenseSampler {
   };
 
   [[nodiscard]] HWY_INLINE float inverse_of(std::size_t topic, std::int32_t own = 0) const {
-    return 1 / (static_cast<float>(workspace_.totals[topic] + changes_[topic] + own) + workspace_.beta_sum);
+    return 1 / (static_cast<float>(workspace_.totals[topic] + changes_[topic] + own) +
+                workspace_.beta_sum);
   }
 
   HWY_INLINE void set(Stream& stream, std::size_t topic, std::int32_t count) const {
@@ -88,7 +91,8 @@ class DenseSampler {
     const Floats tag;
     for (std::size_t at = 0; at < columns_; at += lanes) {
       const auto counts = hn::ConvertTo(tag, load_ints(stream.counts + at));
-      hn::Store(hn::Mul(hn::Add(counts, hn::Set(tag, beta_)), hn::Load(tag, inverse_ + at)), tag, stream.shares + at);
+      hn::Store(hn::Mul(hn::Add(counts, hn::Set(tag, beta_)), hn::Load(tag, inverse_ + at)), tag,
+                stream.shares + at);
     }
   }
 
@@ -116,7 +120,8 @@ class DenseSampler {
   }
 
   HWY_INLINE void add_to_changes(const Stream& stream, std::int32_t sign) {
-    for (std::size_t topic = 0; topic < columns_; ++topic) changes_[topic] += sign * std::int64_t{stream.counts[topic]};
+    for (std::size_t topic = 0; topic < columns_; ++topic)
+      changes_[topic] += sign * std::int64_t{stream.counts[topic]};
   }
 
   /// A list that has room for all topics gets them all, since it can then be copied.
@@ -127,7 +132,8 @@ class DenseSampler {
     if (stream.is_full || (changed != nullptr && changed->room_of(list) >= topics_)) {
       add_to_changes(stream, 1);
       if (changed != nullptr) {
-        if (!stream.is_full) std::iota(&changed->topics[start], &changed->topics[start + topics_], 0);
+        if (!stream.is_full)
+          std::iota(&changed->topics[start], &changed->topics[start + topics_], 0);
         std::copy_n(stream.counts, topics_, &changed->counts[start]);
         changed->heads[list].length = topics_;
       }
@@ -159,7 +165,8 @@ class DenseSampler {
   }
 
   HWY_INLINE void prefetch(std::size_t token) const {
-    const Number* const row = documents_ + columns_ * visit_.cell.documents[std::min(token, visit_.cell.tokens - 1)];
+    const Number* const row =
+        documents_ + columns_ * visit_.cell.documents[std::min(token, visit_.cell.tokens - 1)];
     hwy::Prefetch(row);
   }
 
@@ -190,7 +197,8 @@ class DenseSampler {
     const Floats tag;
     const std::uint64_t bits = random_.bits();
     const float within = static_cast<float>(static_cast<std::int32_t>(bits >> 40)) * 0x1p-24F;
-    const float turn = static_cast<float>(static_cast<std::int32_t>(bits & 0xffffff)) * 0x1p-26F + 0.375F;
+    const float turn =
+        static_cast<float>(static_cast<std::int32_t>(bits & 0xffffff)) * 0x1p-26F + 0.375F;
     const float arc = (static_cast<float>(row[old]) + alpha_[old]) * stream.shares[old];
     const float from = running.before(old % logical_lanes) + stream.so_far[old] + within * arc;
     const auto total = running.total();

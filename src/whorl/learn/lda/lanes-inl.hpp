@@ -108,7 +108,8 @@ HWY_INLINE void relist(const Visit& visit, Run run, const Topic* drawn, const Ta
   Topic* const topics = changed == nullptr ? nullptr : &changed->topics[start];
   std::int32_t* const counts = changed == nullptr ? nullptr : &changed->counts[start];
   std::size_t size = 0;
-  for (const std::span<const Topic> some : {std::span(&visit.words->topics[start], length), {drawn, run.tokens}}) {
+  for (const std::span<const Topic> some :
+       {std::span(&visit.words->topics[start], length), {drawn, run.tokens}}) {
     for (const Topic topic : some) {
       const std::int32_t count = take(topic);
       if (changed == nullptr) continue;

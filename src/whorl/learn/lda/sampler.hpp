@@ -27,7 +27,7 @@ struct Workspace {
   Buffer<std::int32_t> word_counts;  ///< Of the word at hand, and otherwise 0.
   Buffer<float> word_shares;         ///< (word count + beta) × inverse
   Buffer<float> weights;             ///< Of a token's candidates.
-  Buffer<std::int64_t> prior_tree;   
+  Buffer<std::int64_t> prior_tree;
 };
 
 /// A count of each topic for each document, in rows of whole groups; or lists of those above 0.

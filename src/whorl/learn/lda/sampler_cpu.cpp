@@ -22,7 +22,8 @@ struct WordState {
         shares(workspace.word_shares.data()) {
     for (std::size_t topic = 0; topic < workspace.topics; ++topic)
       inverse[topic] = 1 / (static_cast<float>(totals[topic]) + beta_sum);
-    for (std::size_t topic = 0; topic < workspace.topics; ++topic) shares[topic] = beta * inverse[topic];
+    for (std::size_t topic = 0; topic < workspace.topics; ++topic)
+      shares[topic] = beta * inverse[topic];
   }
 
   HWY_INLINE void set(std::size_t topic, std::int32_t count) const {

@@ -45,7 +45,7 @@ struct Options {
   double confidence = 1;
   std::optional<std::size_t> iterations;  ///< Unset: 15 for ALS, and 40 for SGD.
   double lambda = 0.1;
-  double learning_rate = 0.1;
+  double learning_rate = 0.5;
   Solver solver = Solver::automatic;
   /// The share of the pairs that is held out. The run then keeps its best iteration, and stops
   /// after `patience` that are worse.

@@ -29,7 +29,10 @@ class Sgd final : public Trainer {
   }
 
   void iterate(const Progress& progress) override {
-    const Descent descent{rank_, static_cast<float>(problem_.options.learning_rate), penalties_};
+    // Large first steps get the factors away from zero, and small later ones let them settle.
+    const double rate = problem_.options.learning_rate / (1 + std::pow(progress.done / 20, 2));
+    const Descent descent{
+        rank_, static_cast<float>(std::max(rate, problem_.options.learning_rate / 10)), penalties_};
     std::vector<ExactSum> squares(problem_.context.threads().count());
     model_.sweep(
         [&](std::span<const Sample> run, MatrixView<float> users, MatrixView<float> items,
