@@ -43,10 +43,14 @@ void bind_corpus(nb::module_& module) {
                     std::size_t>());
   nb::class_<io::Corpus>(module, "Corpus")
       .def("words", [](const io::Corpus& corpus) { return to_list(corpus.words); })
-      .def("match", [](io::Corpus& corpus, Session& session,
-                       const std::vector<std::string_view>& words) {
-        session.run([&](Context& context) { io::match_words(context, corpus, to_texts(words)); });
-      });
+      .def("match",
+           [](io::Corpus& corpus, Session& session, const std::vector<std::string_view>& words) {
+             std::size_t left = 0;
+             session.run([&](Context& context) {
+               left = io::match_words(context, corpus, to_texts(words));
+             });
+             return left;
+           });
   module.def("corpus_of_counts", [](const Starts& starts, const Pairs& counts) {
     return io::Corpus{to_rows<lda::Count>(starts, counts)};
   });

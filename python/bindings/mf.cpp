@@ -58,17 +58,19 @@ void bind_ratings(nb::module_& module) {
     return table;
   });
   module.def("rating_columns", [](Session& session, const std::vector<std::string>& names,
-                                  std::size_t count, const std::vector<std::string>& trained) {
+                                  std::size_t count, const std::vector<std::string>& trained,
+                                  bool is_implicit) {
     std::vector<std::size_t> places;
     session.run([&](Context& context) {
-      places = io::find_rating_columns(context, names, count, {trained, !trained.empty()});
+      places =
+          io::find_rating_columns(context, names, count, {trained, !trained.empty()}, is_implicit);
     });
     return places;
   });
-  module.def("read_ratings", [](Session& session, const nb::bytes& path) {
+  module.def("read_ratings", [](Session& session, const nb::bytes& path, bool is_implicit) {
     io::RatingTable table{List<mf::Rating>({})};
     session.run([&, name = std::string(path.c_str())](Context& context) {
-      table = io::read_ratings(context, name);
+      table = io::read_ratings(context, name, {}, is_implicit);
       table.users = io::concatenate(context, std::move(table.users));
       table.items = io::concatenate(context, std::move(table.items));
     });

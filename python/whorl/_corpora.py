@@ -18,6 +18,8 @@ class Documents:
     columns: int | None = None
     """Of a matrix of counts. Texts have words instead."""
     are_tokens: bool = False
+    names: list[str] | None = None
+    """Of the columns, if the counts are a table."""
 
 
 @dataclass
@@ -124,4 +126,9 @@ def _from_counts(given: Any) -> Documents:
     if shape[1] >= 2**32:
         raise ValueError(f"{shape[1]} columns are past the limit of words")
     pairs = np.column_stack([words, counts]).astype(np.uint32)
-    return Documents(_core.corpus_of_counts(starts.astype(np.int64), pairs), shape[1])
+    names = list(
+        getattr(given, "column_names" if hasattr(type(given), "column_names") else "columns", [])
+    )
+    corpus = _core.corpus_of_counts(starts.astype(np.int64), pairs)
+    are_words = names and all(isinstance(name, str) for name in names)
+    return Documents(corpus, shape[1], names=names if are_words else None)

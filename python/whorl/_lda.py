@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,6 +45,10 @@ def _dense(counts: Counts, prior: Any, columns: int) -> NDArray[np.float64]:
     return matrix
 
 
+def _numbers(count: int) -> list[str]:
+    return [str(column + 1) for column in range(count)]
+
+
 class LDA(Transformer):
     """Latent Dirichlet allocation by Gibbs sampling, with the same result as `whorl lda`.
 
@@ -69,7 +74,7 @@ class LDA(Transformer):
     Attributes
     ----------
     words_
-        What each column stands for. Those of a matrix are "1", "2" …, as in Matrix Market.
+        What each column stands for. A matrix without names has "1", "2" …, as in Matrix Market.
     components_
         For each topic and word, the count plus beta. It is made anew each time.
     alpha_, beta_, log_likelihood_, n_iter_, n_features_in_, resumed_from_
@@ -223,7 +228,7 @@ class LDA(Transformer):
             found = _core.lda_fit(
                 opened, documents.corpus, documents.columns or len(words), *settings, seed
             )
-        words = words or [str(column + 1) for column in range(documents.columns or 0)]
+        words = words or documents.names or _numbers(documents.columns or 0)
         tokens = reading.pretokenized or documents.are_tokens
         self._adopt(
             _Topics(found["alpha"], found["beta"], found["topics"], words, tokens, seed),
@@ -253,10 +258,16 @@ class LDA(Transformer):
         reading = Reading(self._topics.pretokenized, self.text if is_table else None)
         documents = documents_of(opened, X, reading)
         if documents.columns is None:
-            documents.corpus.match(opened, self._topics.words)
+            if documents.corpus.match(opened, self._topics.words) == 0:
+                warnings.warn("X has no word that the model knows", stacklevel=3)
         elif documents.columns != self.n_features_in_:
             raise ValueError(
                 f"X has {documents.columns} features, but LDA is expecting"
                 f" {self.n_features_in_} features as input"
             )
+        elif documents.names and self._topics.words not in (
+            documents.names,
+            _numbers(documents.columns),
+        ):
+            raise ValueError("the columns of X must be the model's words_, in that order")
         return documents.corpus

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._estimator import Cached, NotFittedError, Regressor
-from whorl._ratings import as_ids, columns_of, places_of, ratings_of
+from whorl._ratings import as_ids, places_of, ratings_of, rows_of
 from whorl._session import FilePath, real_number, seed_from, session, session_to_fit, whole_number
 from whorl._tables import features_of
 
@@ -123,7 +123,7 @@ class MF(Regressor):
             seed_from(self.random_state),
         )
         with session_to_fit(self) as opened:
-            ratings = ratings_of(opened, X, y)
+            ratings = ratings_of(opened, X, y, bool(self.implicit))
             model, rmse, iterations, errors, self.resumed_from_ = _core.mf_fit(
                 opened, ratings.table, *settings
             )
@@ -145,18 +145,22 @@ class MF(Regressor):
             entries = X.tocoo()
             users, items = entries.row, entries.col
         else:
-            columns, names = columns_of(X, 2)
             with session() as opened:
-                picked = (
-                    _core.rating_columns(opened, names, 2, factors.columns or [])
-                    if names
-                    else [0, 1]
-                )
-            users, items = columns[picked[0]], columns[picked[1]]
+                (users, items), _ = rows_of(opened, X, 2, trained=factors.columns)
         return factors.native.predict(
             places_of(as_ids(users, "user")[0], factors.user_ids),
             places_of(as_ids(items, "item")[0], factors.item_ids),
         )
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """R² of the predictions. Without `y`, the values are those in `X`."""
+        if y is None and hasattr(X, "tocoo"):
+            y = X.tocoo().data
+        elif y is None:
+            with session() as opened:
+                y = rows_of(opened, X, 3, trained=self._fitted().columns)[0][2]
+        values = np.asarray(y, np.float64)
+        return float(1 - np.mean((self.predict(X) - values) ** 2) / values.var())
 
     def recommend(
         self, users: Any = None, n: int = 10, *, keep_seen: bool = False

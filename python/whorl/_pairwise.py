@@ -35,6 +35,8 @@ def pairwise(
     are the command's options. Under mpirun all ranks make the same call and get the same table,
     unless `distributed` is false.
     """
+    if cigar not in (True, False):
+        raise ValueError(f"cigar takes True or False, not {cigar!r}")
     options = _options(mode, matrix, match, mismatch, gap_open, gap_extend)
     with session(
         n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory

@@ -26,7 +26,7 @@ class Ratings:
     """Whether the users, and the items, were given as whole numbers."""
 
 
-def columns_of(given: Any, count: int) -> tuple[list[Any], list[str] | None]:
+def _columns_of(given: Any, count: int) -> tuple[list[Any], list[str] | None]:
     """The first columns of a table, an array or some rows; and their names, if they have any."""
     names = None
     if hasattr(given, "iloc"):
@@ -42,6 +42,23 @@ def columns_of(given: Any, count: int) -> tuple[list[Any], list[str] | None]:
     if len(columns) < count:
         raise ValueError(f"X needs the columns {', '.join(['user', 'item', 'value'][:count])}")
     return columns, names
+
+
+def rows_of(
+    opened: _core.Session,
+    given: Any,
+    count: int,
+    implicit: bool = False,
+    trained: list[str] | None = None,
+) -> tuple[list[Any], list[str] | None]:
+    """The user, the item and perhaps the value of each row; and the names of the three columns."""
+    columns, names = _columns_of(given, 2 if implicit else count)
+    if count == 3 and isinstance(given, np.ndarray) and len(columns) > 4:
+        raise ValueError("an array has rows of user, item and value; pass a matrix as a sparse one")
+    if not names:
+        return columns[:count], None
+    picked = _core.rating_columns(opened, names, count, trained or [], implicit)
+    return [columns[at] for at in picked], [*(names[at] for at in picked), "value"][:3]
 
 
 def as_ids(column: Any, what: str) -> tuple[Any, bool]:
@@ -69,12 +86,12 @@ def places_of(ids: Any, known: Any) -> NDArray[np.uint32]:
     return np.ascontiguousarray(places, np.uint32)
 
 
-def ratings_of(opened: _core.Session, given: Any, values: Any) -> Ratings:
+def ratings_of(opened: _core.Session, given: Any, values: Any, implicit: bool) -> Ratings:
     """Collective."""
     if is_one_file_for_all(opened, given):
         with together(opened):
             name = existing(given)
-        table = _core.read_ratings(opened, name)
+        table = _core.read_ratings(opened, name, implicit)
         users, items, features = table.labels()
         return Ratings(table, users, items, features.names if features.named else None)
     if hasattr(given, "tocoo"):
@@ -82,18 +99,11 @@ def ratings_of(opened: _core.Session, given: Any, values: Any) -> Ratings:
     with together(opened):
         if isinstance(given, str | os.PathLike):
             raise ValueError("under mpirun, all ranks pass one path, or their own ratings")
-        columns, names = columns_of(given, 3 if values is None else 2)
-        if values is None and isinstance(given, np.ndarray) and len(columns) > 4:
-            raise ValueError(
-                "an array has rows of user, item and value; pass a matrix as a sparse one"
-            )
-        picked = (
-            _core.rating_columns(opened, names, 3 if values is None else 2, [])
-            if names
-            else [0, 1, 2]
-        )
-        sides = [as_ids(columns[picked[0]], "user"), as_ids(columns[picked[1]], "item")]
-        numbers = _as_values(columns[picked[2]] if values is None else values)
+        columns, used = rows_of(opened, given, 3 if values is None else 2, implicit)
+        sides = [as_ids(columns[0], "user"), as_ids(columns[1], "item")]
+        if values is None:
+            values = columns[2] if len(columns) > 2 else np.ones(len(sides[0][0]))
+        numbers = _as_values(values)
         if numbers.shape != (len(sides[0][0]),):
             raise ValueError(
                 f"y has the shape {numbers.shape}, but there are {len(sides[0][0])} rows"
@@ -106,7 +116,6 @@ def ratings_of(opened: _core.Session, given: Any, values: Any) -> Ratings:
         for (ids, _), texts in zip(sides, known, strict=True)
     ]
     table = _core.ratings_of(places[0], places[1], numbers, len(known[0]), len(known[1]))
-    used = names and [*(names[column] for column in picked), "value"][:3]
     return Ratings(table, known[0], known[1], used, (sides[0][1], sides[1][1]))
 
 

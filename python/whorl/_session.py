@@ -37,7 +37,7 @@ def _end_all_ranks_after_an_exception() -> None:
 
 
 def whole_number(name: str, value: object, least: int, most: int = 2**31 - 1) -> int:
-    if isinstance(value, Integral) and least <= int(value) <= most:
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
         return int(value)
     raise ValueError(f"{name} takes a whole number from {least} to {most}, not {value!r}")
 

@@ -37,7 +37,8 @@ void run_mf(Cluster& cluster, const Arguments& arguments) {
   mf::check(options);
   Run run(cluster, arguments.common);
   run.protect(arguments.ratings);
-  io::RatingTable table = io::read_ratings(run.context(), arguments.ratings, arguments.table);
+  io::RatingTable table =
+      io::read_ratings(run.context(), arguments.ratings, arguments.table, options.is_implicit);
 
   run.start_computing();
   mf::Result result =

@@ -1,7 +1,6 @@
 // What is done with a saved factorization: whorl recommend, and its part of whorl predict.
 #include <fmt/format.h>
 
-#include <atomic>
 #include <memory>
 
 #include "cli/commands.hpp"
@@ -12,13 +11,29 @@
 
 namespace whorl::cli {
 namespace {
-void note_strangers(Context& context, std::size_t own_rows, std::size_t total,
-                    std::string_view what) {
-  if (const std::size_t rows = context.cluster().allreduce(own_rows, Sum{}); rows > 0)
+/// The rows with an id that the model lacks.
+struct Strangers {
+  void add(std::string_view id) {
+    if (rows++ == 0) first = id;
+  }
+  void add(const Strangers& later) {
+    if (rows == 0) first = later.first;
+    rows += later.rows;
+  }
+  /// Collective.
+  void note(Context& context, std::size_t total) const {
+    const std::size_t all = context.cluster().allreduce(rows, Sum{});
+    if (all == 0) return;
+    const auto firsts =
+        context.cluster().concatenate(std::vector(std::min<std::size_t>(rows, 1), first));
     context.observer().note(
-        fmt::format("{} of {} had {} that the model lacks, which counts as zeros", rows,
-                    counted(total, "row"), what));
-}
+        fmt::format("{} of {} had an id that the model lacks, such as {}; those count as zeros",
+                    all, counted(total, "row"), shown(firsts.front())));
+  }
+
+  std::size_t rows = 0;
+  std::string first;
+};
 
 struct RecommendArguments {
   std::string model;
@@ -84,7 +99,7 @@ void run_recommend(Cluster& cluster, const RecommendArguments& arguments) {
   const std::size_t step =
       std::max<std::size_t>(64 * context.threads().count(),
                             (std::size_t{1} << 16) / std::max<std::size_t>(arguments.top, 16));
-  std::size_t strangers = 0;
+  Strangers strangers;
   cluster.together([&] {
     for (std::size_t first = 0; first < users.size() && !output.reader_left(); first += step) {
       context.report(
@@ -92,10 +107,10 @@ void run_recommend(Cluster& cluster, const RecommendArguments& arguments) {
       std::vector<std::uint32_t> some;
       for (std::size_t row = first; row < std::min(users.size(), first + step); ++row)
         some.push_back(index.find(users[row]));
-      strangers += std::ranges::count(some, mf::unknown);
       const auto best = recommender.best(context, some, arguments.top, arguments.keeps_seen);
       Advice advice;
       for (std::size_t row = 0; row < some.size(); ++row) {
+        if (some[row] == mf::unknown) strangers.add(users[first + row]);
         for (std::int64_t rank = 0; const auto& [item, score] : best.row(row)) {
           advice.users.emplace_back(users[first + row]);
           advice.ranks.push_back(++rank);
@@ -110,7 +125,7 @@ void run_recommend(Cluster& cluster, const RecommendArguments& arguments) {
   run.start_writing();
   writer.finish();
   const std::size_t total = cluster.place(users.size()).total;
-  note_strangers(context, strangers, total, "a user");
+  strangers.note(context, total);
   run.finish({{"users", static_cast<std::int64_t>(total)}},
              "recommended items to " + counted(total, "user"));
 }
@@ -127,24 +142,27 @@ std::size_t predict_ratings(Run& run, io::SavedModel file, const PredictArgument
   const io::IdIndex items(saved.items);
   List<double> all(run.context().memory());
   Texts ids;
-  std::atomic<std::size_t> strangers = 0;
+  Strangers strangers;
   const std::size_t total =
       io::stream_labels(run.context(), arguments.data, table, saved.columns, 2,
                         [&](MatrixView<const std::string> rows) {
                           std::vector<double> predictions;
+                          Strangers own;
                           for (std::size_t row = 0; row < rows.rows(); ++row) {
                             const std::uint32_t user = users.find(trimmed(rows.row(row)[0]));
                             const std::uint32_t item = items.find(trimmed(rows.row(row)[1]));
-                            if (user == mf::unknown || item == mf::unknown) ++strangers;
+                            if (user == mf::unknown || item == mf::unknown)
+                              own.add(rows.row(row)[user == mf::unknown ? 0 : 1]);
                             predictions.push_back(mf::predict(saved.model, user, item));
                           }
-                          return [&, rows, predictions] {
+                          return [&, rows, predictions, own] {
+                            strangers.add(own);
                             all.append(predictions);
                             for (std::size_t row = 0; !table.id.empty() && row < rows.rows(); ++row)
                               ids.push_back(rows.row(row).back(), run.context().memory());
                           };
                         });
-  note_strangers(run.context(), strangers, total, "a user or an item");
+  strangers.note(run.context(), total);
   std::vector<io::Column> result{{{"prediction"}, std::span<const double>(all)}};
   if (!table.id.empty()) io::prepend_ids(result, table.id, ids);
   io::write_table(run.context(), output, result);

@@ -89,6 +89,7 @@ def test_counts():
         ("3\n4\n2\n1 1 1\n1 5 1\n", "line 5"),
         ("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 0.5\n", "not weights"),
         ("99999999999\n4\n1\n1 1 1\n", "limit"),
+        ('{"text": "cats"}\n', "JSON"),
         ("", "no documents"),
     ],
 )

@@ -102,6 +102,53 @@ def test_text_as_people_save_it(text):
     assert results[0] == results[1]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "id,user_id,recipe_id,rating",
+        "user_id,recipe_id,timestamp,rating",
+        "recipe_id,user_id,rating",
+        "timestamp,user_id,recipe_id,stars",
+    ],
+)
+def test_one_known_name_is_enough(header):
+    whorl(*FIT, "--rank", 2)
+    expected = list(predictions("m.whorl", HELD))
+    rows = KNOWN.set_axis(["user_id", "recipe_id", "rating"], axis=1)
+    rows = rows.assign(id=range(8000), timestamp=1_600_000_000, stars=rows["rating"])
+    rows[header.split(",")].to_csv("r.csv", index=False)
+    whorl(*FIT, "--rank", 2)
+    assert list(predictions("m.whorl", HELD)) == expected
+
+
+@pytest.mark.parametrize("header", ["", "user,item\n", "who,what\n", "user,item,timestamp\n"])
+def test_implicit_pairs_count_once_each(header):
+    KNOWN.assign(rating=1).to_csv("r.csv", index=False)
+    whorl(*FIT, "--rank", 2, "--implicit")
+    expected = list(predictions("m.whorl", HELD))
+    rows = KNOWN if "timestamp" in header else KNOWN[["user", "item"]]
+    Path("r.csv").write_text(header + rows.to_csv(index=False, header=False))
+    whorl(*FIT, "--rank", 2, "--implicit", ranks=2)
+    assert list(predictions("m.whorl", HELD)) == expected
+
+
+def test_pairs_as_people_ask_for_them():
+    whorl(*FIT, "--rank", 2)
+    expected = list(predictions("m.whorl", HELD))
+    with_ids = table(whorl("predict", "m.whorl", "asked.csv", "--id", "user").stdout)
+    assert with_ids.to_dict("list") == {"user": list(HELD["user"]), "prediction": expected}
+    assert list(predictions("m.whorl", HELD.astype(float))) == expected
+    assert (
+        list(predictions("m.whorl", HELD.iloc[:, :2].set_axis(["who", "what"], axis=1))) == expected
+    )
+    assert "such as 'bo'" in whorl("predict", "m.whorl", "-", input="1,2\nbo,2\n").stderr
+
+
+def test_row_numbers_for_users_get_a_warning():
+    KNOWN.to_csv("r.csv", header=False)
+    assert "no user has two ratings" in whorl(*FIT, "--rank", 2).stderr
+
+
 def test_recommendations_leave_out_what_was_seen():
     whorl(*FIT, "--rank", 3)
     advice = table(whorl("recommend", "m.whorl", "--top", 5, ranks=2).stdout)
@@ -135,6 +182,7 @@ def test_the_stored_samples_open():
         (SMALL + "bo,8,\n", "", 1, "line 6"),
         (SMALL + ",8,1\n", "", 1, "line 6"),
         (SMALL + "bo,8,-1\n", "--implicit", 1, "negative"),
+        ('a\t"x\t1\nb\ty\t2\nc\t5" z\t3\nd\ty\t1\n', "", 1, "line 1: a quote opens"),
         ("user,item\n1,2\n", "", 1, "the value"),
         (SMALL, "--method sgd --learning-rate 1e9", 1, "learning rate"),
         (SMALL, "--method sgd --implicit", 2, "needs the method als"),

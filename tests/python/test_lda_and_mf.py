@@ -96,6 +96,28 @@ def test_a_sparse_matrix_keeps_its_rows_and_columns():
         assert list(map(int, copy.recommend(5, 4)[0])) == list(np.argsort(-scores[5])[:4])
 
 
+def test_a_search_scores_ratings_without_y():
+    search = GridSearchCV(whorl.MF(3), {"regularization": [5, 0.05]}, cv=2).fit(RATINGS)
+    assert search.best_params_ == {"regularization": 0.05}
+
+
+def test_implicit_pairs_need_no_values():
+    models = [whorl.MF(2, implicit=True).fit(rows) for rows in (PAIRS, PAIRS.assign(plays=1))]
+    assert np.array_equal(models[0].item_factors_, models[1].item_factors_)
+
+
+def test_a_table_of_counts_keeps_its_words():
+    frame = pd.DataFrame(
+        COUNTS.toarray(), columns=CountVectorizer().fit(TEXTS).get_feature_names_out()
+    )
+    model = whorl.LDA(3, max_iter=5).fit(frame)
+    assert np.array_equal(model.transform(frame), model.transform(TEXTS))
+    with pytest.raises(ValueError, match="in that order"):
+        model.transform(frame.iloc[:, ::-1])
+    with pytest.warns(UserWarning, match="no word"):
+        model.transform(["zebra"])
+
+
 def test_ranks_each_bring_some_rows():
     write_lines("c.txt", TEXTS)
     RATINGS.to_csv("r.csv", index=False)

@@ -127,3 +127,16 @@ def test_bad_input_leaves_no_output():
     Path("a.fa").write_text(">a\nMKV\n>b\nMK\nerror: 7\n")
     assert "a.fa: line 5" in failure("pairwise", "a.fa", "-o", "out.tsv", "--distances", "d.csv")
     assert [path.name for path in Path().iterdir()] == ["a.fa"]
+
+
+@pytest.mark.parametrize("stray", [".....", "Job finished"])
+def test_a_few_other_letters_do_not_make_dna_a_protein(stray):
+    dna = bases(random.Random(0), 60)
+    Path("a.fa").write_text(f">a\n{dna}\n>b\n{dna}\n{stray}\n")
+    assert "a.fa: line 5" in failure("pairwise", "a.fa")
+    assert "holds DNA" in failure("search", "a.fa", "a.fa", "--task", "blastp")
+
+
+def test_words_among_residues_get_a_warning_and_blocks_of_ten_none():
+    Path("a.fa").write_text(">a\nmkvlaagiwh edrst\n>b\nMKVLAAGIWHEDRST\nJob finished\n")
+    assert "line 5 looks like words" in whorl("pairwise", "a.fa").stderr

@@ -54,6 +54,9 @@ Corpus read_file(Context& context, const std::string& path, const CorpusOptions&
     if (is_named_as_table || !format_of_signature(file->signature()).is_text())
       throw InputError("it is a table; name the column that holds the documents with --text");
     has_counts = holds_counts(lines.emplace(decoded_text(*file, options.table.encoding)).peek());
+    if (lines->peek().text.starts_with("{\"") && !options.is_pretokenized)
+      throw InputError(
+          "it is JSON; save it as CSV or Parquet, and name the documents' column with --text");
   });
   context.cluster().broadcast(has_counts);
   Lines* const own = lines ? &*lines : nullptr;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "whorl/io/text/numbers.hpp"
+
 namespace whorl::io {
 MfModel MfModel::from(SavedModel saved) try {
   const ModelHeader& header = saved.header;
@@ -49,7 +51,13 @@ IdIndex::IdIndex(const Texts& ids) : places_(ids.size()) {
 }
 
 std::uint32_t IdIndex::find(std::string_view id) const {
-  const auto found = places_.find(id);
+  auto found = places_.find(id);
+  // pandas and NumPy write whole numbers as 9.0 or 9.00e+00 once they are among floats.
+  if (found == places_.end() && id.find('.') != std::string_view::npos) {
+    const double number = parse_number(id, {}).value_or(NAN);
+    if (number == std::floor(number) && std::abs(number) < 0x1p53)
+      found = places_.find(std::to_string(static_cast<std::int64_t>(number)));
+  }
   return found == places_.end() ? mf::unknown : found->second;
 }
 }  // namespace whorl::io

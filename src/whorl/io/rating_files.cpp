@@ -9,8 +9,8 @@
 
 namespace whorl::io {
 namespace {
-Request request_for(const ReadOptions& options, std::size_t columns,
-                    const Features& trained = {{}, false}) {
+Request request_for(const ReadOptions& options, std::size_t columns, const Features& trained,
+                    bool is_implicit = false) {
   Request request{
       .options = options,
       .roles = {
@@ -20,6 +20,7 @@ Request request_for(const ReadOptions& options, std::size_t columns,
            false,
            {"item", "itemid", "iid", "movie", "movieid", "product", "productid"}},
           {"the value", false, false, {"value", "rating", "score", "count", "plays", "weight"}}}};
+  request.roles.back().is_optional = is_implicit;
   request.roles.resize(columns);
   for (std::size_t role = 0; trained.named && role < columns; ++role)
     request.roles[role].usual_names.push_back(trained.names.at(role));
@@ -28,7 +29,8 @@ Request request_for(const ReadOptions& options, std::size_t columns,
 }
 }  // namespace
 
-RatingTable read_ratings(Context& context, const std::string& path, const ReadOptions& options) {
+RatingTable read_ratings(Context& context, const std::string& path, const ReadOptions& options,
+                         bool is_implicit) {
   RatingTable table{List<mf::Rating>(context.memory())};
   Dictionary users(context.memory());
   Dictionary items(context.memory());
@@ -36,22 +38,24 @@ RatingTable read_ratings(Context& context, const std::string& path, const ReadOp
     std::vector<mf::Rating> ratings(batch.rows);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const std::string* const ids = &batch.ids[2 * row];
-      if (std::abs(batch.values[row]) > mf::max_value) {
+      const double value = batch.width > 0 ? batch.values[row] : 1;
+      if (std::abs(value) > mf::max_value) {
         throw InputError(
             fmt::format("the value {} of the user {} for the item {} is past the limit of ±{:g}",
-                        batch.values[row], shown(ids[0]), shown(ids[1]), mf::max_value));
+                        value, shown(ids[0]), shown(ids[1]), mf::max_value));
       }
       const bool has_same_user = row > 0 && ids[0] == ids[-2];
       ratings[row] = {has_same_user ? ratings[row - 1].user
                                     : static_cast<std::uint32_t>(users.id_of(trimmed(ids[0]))),
                       static_cast<std::uint32_t>(items.id_of(trimmed(ids[1]))),
-                      static_cast<float>(batch.values[row])};
+                      static_cast<float>(value)};
     }
     take_turn([&] { table.ratings.append(ratings); });
   };
-  use_file(context, path, request_for(options, 3), [&](Reading& reading) {
+  use_file(context, path, request_for(options, 3, {{}, false}, is_implicit), [&](Reading& reading) {
     table.total_ratings = reading.consume_all(consume);
     table.columns = reading.columns();
+    table.columns.names.resize(3, "value");
   });
   Cluster& cluster = context.cluster();
   cluster.broadcast(table.total_ratings);
@@ -70,8 +74,9 @@ RatingTable read_ratings(Context& context, const std::string& path, const ReadOp
 
 std::vector<std::size_t> find_rating_columns(Context& context,
                                              const std::vector<std::string>& names,
-                                             std::size_t count, const Features& trained) {
-  Request request = request_for({}, count, trained);
+                                             std::size_t count, const Features& trained,
+                                             bool is_implicit) {
+  Request request = request_for({}, count, trained, is_implicit);
   request.is_companion = true;
   request.note = [&](const std::string& text) { context.observer().note(text); };
   Schema schema;

@@ -19,14 +19,16 @@ struct RatingTable {
 };
 
 /// The user, the item and the value are the first three columns, or those that `options` names.
+/// Implicit feedback may lack the value, which is then 1.
 [[nodiscard]] RatingTable read_ratings(Context& context, const std::string& path,
-                                       const ReadOptions& options = {});
+                                       const ReadOptions& options = {}, bool is_implicit = false);
 
 /// Where a table with these `names` has the first `count` of those. Not collective.
 [[nodiscard]] std::vector<std::size_t> find_rating_columns(Context& context,
                                                            const std::vector<std::string>& names,
                                                            std::size_t count,
-                                                           const Features& trained);
+                                                           const Features& trained,
+                                                           bool is_implicit);
 
 /// Gets rows of the user, then the item if it was asked for, then ReadOptions::id if that is set.
 /// It is called on any thread, and returns what to do in the rows' order.

@@ -27,8 +27,17 @@ auto finish(Context& context, Packer packer, const SequenceFlaws& flaws, const s
   if (sequences.records() == 0 && !options.may_be_empty) throw InputError("it has no sequence");
   if (sequences.records() == 0) context.observer().warning(name + ": it has no sequence");
   if constexpr (std::is_same_v<Packer, sequence::ResiduePacker>) {
-    if (options.must_be_protein && sequences.is_plainly_dna())
+    const bool is_dna = sequences.is_plainly_dna();
+    if (options.must_be_protein && is_dna)
       throw InputError("it holds DNA, and proteins are needed");
+    if (is_dna && flaws.foreign_line > 0)
+      throw InputError(
+          fmt::format("line {}: it has a letter that is not DNA, as the rest is; this "
+                      "may be a stray line, or a . that should be a -",
+                      flaws.foreign_line));
+    if (flaws.line_of_words > 0)
+      context.observer().warning(fmt::format(
+          "{}: line {} looks like words, but was read as residues", name, flaws.line_of_words));
   }
   const auto warn = [&](std::size_t count, std::string_view noun) {
     if (count > 0)

@@ -1,6 +1,7 @@
 #include "whorl/sequence/residues.hpp"
 
 #include <array>
+#include <numeric>
 
 namespace whorl::sequence {
 Residues::Residues(const Parts& parts, std::shared_ptr<const void> owner, const Memory& memory)
@@ -28,11 +29,16 @@ bool Residues::looks_like_dna() const {
 }
 
 bool Residues::is_plainly_dna() const {
-  const auto has = [&](char name) {
-    return std::ranges::find(parts_.residues, residue(name)) != parts_.residues.end();
-  };
-  return letters() >= 30 && looks_like_dna() && has('A') && has('C') && has('G') &&
-         (has('T') || has('U'));
+  std::array<std::size_t, residue_names.size()> counts{};
+  for (const std::uint8_t letter : parts_.residues.first(std::min<std::size_t>(letters(), 1 << 20)))
+    ++counts[letter];
+  const std::array bases{counts[residue('A')], counts[residue('C')], counts[residue('G')],
+                         counts[residue('T')] + counts[residue('U')]};
+  const std::size_t plain = std::reduce(bases.begin(), bases.end());
+  const std::size_t rest = std::reduce(counts.begin(), counts.end()) - plain -
+                           counts[residue('N')] - counts[residue('*')];
+  return plain >= 30 && 4 * rest <= plain &&
+         (rest == 0 ? std::ranges::min(bases) > 0 : 25 * std::ranges::min(bases) >= plain);
 }
 
 Residues ResiduePacker::finish() && {

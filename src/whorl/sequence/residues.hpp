@@ -31,7 +31,7 @@ class Residues : public Records {
   }
   /// Whether all letters are IUPAC's for DNA, and most are A, C, G, T, U or N.
   [[nodiscard]] bool looks_like_dna() const;
-  /// And more than a short or dull peptide could.
+  /// Whether A, C, G and T are so common that it is no protein, whatever else it has.
   [[nodiscard]] bool is_plainly_dna() const;
 
  private:

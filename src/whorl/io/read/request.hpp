@@ -17,12 +17,13 @@ struct Request {
   bool is_companion = false;
   std::vector<std::string> expected_extras;
   /// What each of the columns is, if there must be just these. ReadOptions::columns names them;
-  /// otherwise they are the first ones, unless all have one of their usual names.
+  /// otherwise they are those with their usual names, and the first of the rest.
   struct Role {
     std::string noun;
     bool is_text = false;
     bool may_be_empty = false;
     std::vector<std::string> usual_names;
+    bool is_optional = false;  ///< Only the last may be.
   };
   std::vector<Role> roles;
   bool may_be_empty = false;

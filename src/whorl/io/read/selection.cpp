@@ -176,33 +176,60 @@ Places features_like(const Features& like, const Schema& schema, const NameIndex
   return all;
 }
 
+/// Those with usual names keep them. The others get, in order, the columns that are left.
+Places guess_roles(const Schema& schema, Places left, const Selection& taken,
+                   std::span<const Request::Role> roles) {
+  const auto has_name = [&](const Request::Role& role) {
+    return [&](std::size_t place) { return is_usual_name(schema.columns[place].name, role); };
+  };
+  std::vector<std::optional<std::size_t>> named(roles.size());
+  for (std::size_t role = 0; role < roles.size(); ++role) {
+    const auto found = std::ranges::find_if(left, has_name(roles[role]));
+    if (found == left.end()) continue;
+    named[role] = *found;
+    left.erase(found);
+  }
+  const auto wanted =
+      static_cast<std::size_t>(std::ranges::count(named, std::optional<std::size_t>()));
+  const Request::Role time{.usual_names = {"timestamp", "time", "date", "datetime", "ts"}};
+  const Request::Role number{.usual_names = {"id", "index", "row", "unnamed:0"}};
+  std::erase_if(left, has_name(time));
+  if (left.size() > wanted)
+    std::erase_if(left, [&](std::size_t place) { return place == taken.id; });
+  if (left.size() > wanted) std::erase_if(left, has_name(number));
+  Places places;
+  for (auto next = left.begin(); const auto& place : named) {
+    if (!place && next == left.end()) break;
+    places.push_back(place ? *place : *next++);
+  }
+  return places;
+}
+
 Places columns_for_roles(const Schema& schema, const NameIndex& index, const Selection& taken,
                          const Request& request) {
   const std::vector<Request::Role>& roles = request.roles;
+  const std::size_t least = roles.size() - (roles.back().is_optional ? 1 : 0);
   std::vector<std::string> nouns;
   for (const Request::Role& role : roles) nouns.push_back(role.noun);
   if (!request.options.columns.empty()) {
     const Places asked = features_as_asked(schema, index, taken, request);
-    if (asked.size() != roles.size()) throw UsageError("--columns takes " + in_a_list(nouns));
+    if (asked.size() < least || asked.size() > roles.size())
+      throw UsageError("--columns takes " + in_a_list(nouns));
     return asked;
   }
-  Places first = data_columns(schema, taken);
-  if (first.size() < roles.size()) {
-    throw InputError(fmt::format("it has {}, and needs {}{}", counted(first.size(), "column"),
-                                 in_a_list(nouns),
-                                 request.advice("--delimiter names what stands between them")));
+  const Places all = data_columns(schema);
+  const Places places = guess_roles(schema, all, taken, roles);
+  if (places.size() < least) {
+    throw InputError(fmt::format(
+        "it has {}, and needs {}{}", listed(schema, all), in_a_list(nouns),
+        request.advice(schema.columns.size() == 1 ? "--delimiter names what stands between them"
+                                                  : "--columns picks them")));
   }
-  Places usual;
-  for (const Request::Role& role : roles) {
-    const auto found = std::ranges::find_if(
-        first, [&](std::size_t place) { return is_usual_name(schema.columns[place].name, role); });
-    if (found != first.end()) usual.push_back(*found);
-  }
-  first.resize(roles.size());
-  if (usual.size() < roles.size() || usual == first) return first;
-  request.note(fmt::format("took {} for {}{}", listed(schema, usual), in_a_list(nouns),
-                           request.advice("--columns picks others")));
-  return usual;
+  nouns.resize(places.size());
+  if (places.size() < roles.size() || !std::equal(places.begin(), places.end(), all.begin()))
+    request.note(fmt::format("took {} for {}{}", listed(schema, places), in_a_list(nouns),
+                             request.advice("--columns picks others")));
+  return places;
 }
 }  // namespace
 

@@ -69,9 +69,25 @@ class FastaParser {
     }
     held_ += count;
     if (count == 0) return 0;
+    if (!packer_.is_for_dna()) watch(text.substr(0, count));
     place_ = Place::letters;
     last_ = 0;
     return count;
+  }
+
+  /// Any letter may be a residue, so only hints show a stray line.
+  void watch(std::string_view letters) {
+    const auto is_foreign = [](char name) {
+      return dna_codes[static_cast<std::uint8_t>(name)] == LetterSink::no_letter;
+    };
+    if (flaws_.foreign_line == 0 && std::ranges::any_of(letters, is_foreign))
+      flaws_.foreign_line = line_;
+    if (place_ == Place::line_start) line_letters_ = 0;
+    // Sequences are often written in blocks of ten.
+    if (flaws_.line_of_words == 0 && last_ == ' ' && line_letters_ % 10 != 0 &&
+        std::ranges::any_of(letters, [&](char name) { return name >= 'a' && is_foreign(name); }))
+      flaws_.line_of_words = line_;
+    line_letters_ += letters.size();
   }
 
   std::size_t take_words(std::string_view text) {
@@ -137,6 +153,7 @@ class FastaParser {
   Place place_ = Place::line_start;
   char last_ = 0;
   std::size_t line_ = 1;
+  std::size_t line_letters_ = 0;
   bool has_record_ = false;
   std::string title_;
   std::size_t title_line_ = 0;

@@ -9,6 +9,9 @@ namespace whorl::io {
 struct SequenceFlaws {
   std::size_t empty_records = 0;
   std::size_t gap_letters = 0;
+  // Lines of residues, or 0: the first with a letter that DNA lacks, and the first that has words.
+  std::size_t foreign_line = 0;
+  std::size_t line_of_words = 0;
 };
 
 /// Either kind of packer, as a parser sees it.

@@ -74,6 +74,13 @@ bool ChunkParser::parse_regular(const TextChunk& chunk, RowBatch& batch) const {
   if (!parser.ParseFinal(chunk.text, &parsed_bytes).ok() || parsed_bytes != chunk.text.size()) {
     return false;
   }
+  // Cells of several lines need a closer look.
+  if (chunk.text.find('"') != std::string::npos &&
+      std::cmp_greater_equal(
+          count_line_breaks(
+              std::string_view(chunk.text).substr(0, chunk.text.find_last_not_of("\r\n"))),
+          parser.num_rows()))
+    return false;
   batch.reset(static_cast<std::size_t>(parser.num_rows()), columns_.size());
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     std::size_t at = index;
@@ -128,6 +135,14 @@ void ChunkParser::parse_by_record(const TextChunk& chunk, RowBatch& batch) const
 }
 
 void ChunkParser::check_shape(const Record& record, const Fields& fields) const {
+  for (const std::string_view field : fields) {
+    if (!is_quoted(field) || trimmed(field).ends_with('"') || count_line_breaks(field) == 0)
+      continue;
+    throw InputError(fmt::format(
+        "line {}: a quote opens a cell, and takes in the next {}; put quotes round the whole cell, "
+        "and double those in it",
+        record.line, counted(count_line_breaks(field), "line")));
+  }
   const std::size_t width = dialect_.schema.columns.size();
   if (fields.size() < width ||
       !std::ranges::all_of(std::span(fields).subspan(width), is_empty_field)) {

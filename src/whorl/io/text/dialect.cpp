@@ -126,10 +126,17 @@ class StartFinder {
       return std::ranges::any_of(
           row.fields, [&](std::string_view field) { return is_usual_name(name_in(field), role); });
     };
-    if (std::ranges::all_of(request_.roles, is_usual)) return true;
+    const auto known = static_cast<std::size_t>(std::ranges::count_if(request_.roles, is_usual));
     const std::size_t last = request_.roles.size() - 1;
-    if (request_.roles[last].is_text) return request_.options.header.value_or(false);
-    return row.kind(last) == CellKind::text && !looks_like_quantity(name_in(row.fields[last]));
+    if (known > last) return true;
+    if (!request_.roles[last].is_text && last < sample_.width)
+      return row.kind(last) == CellKind::text && !looks_like_quantity(name_in(row.fields[last]));
+    const bool is_above_numbers =
+        row.count(CellKind::number) == 0 && rows_.size() > 2 &&
+        std::ranges::all_of(
+            std::span(&row + 1, rows_.data() + rows_.size()),
+            [](const SampleRow& other) { return other.kind(0) == CellKind::number; });
+    return request_.options.header.value_or(known == 2 || is_above_numbers);
   }
 
   // Only its first cell is empty, above words or pandas' count from 0.

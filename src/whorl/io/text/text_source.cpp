@@ -43,6 +43,8 @@ class TextSource final : public RowSource {
         cutter_(decoded_text(file, request.options.encoding)),
         head_(cutter_.head()) {
     refuse_other_formats(head_);
+    if (head_.starts_with("%%MatrixMarket"))
+      throw InputError("it is Matrix Market, not a table; save its entries as rows of CSV");
     if (!request.roles.empty() && !request.options.delimiter && is_parted_by_double_colons(head_)) {
       is_plain_ = false;
       has_double_colons_ = true;

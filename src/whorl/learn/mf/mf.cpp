@@ -48,6 +48,17 @@ SparseRows<std::uint32_t> items_in(const SparseRows<Link>& links, const Memory& 
   return seen;
 }
 
+/// As when the rows' numbers were taken for users, or the table is a matrix.
+void warn_of_lone_ratings(Context& context, const SparseRows<Link>& links) {
+  std::size_t most = 0;
+  for (std::size_t user = 0; user < links.rows(); ++user)
+    most = std::max(most, links.row(user).size());
+  if (context.cluster().allreduce(most, Max{}) == 1 && context.cluster().is_root())
+    context.observer().warning(
+        "no user has two ratings; check that each row has a user, an item and a value, in this "
+        "order");
+}
+
 void identify(const Problem& problem, const SparseRows<Link>& links, std::size_t iterations) {
   const Options& options = problem.options;
   problem.context.checkpoint().identify(
@@ -153,6 +164,7 @@ Result fit(Context& context, const Ratings& ratings, const Options& options) {
   {
     const SparseRows<Link> links = by_user(context, ratings);
     if (context.checkpoint().is_on()) identify(problem, links, iterations);
+    warn_of_lone_ratings(context, links);
     result.model.seen = items_in(links, context.memory());
   }
   train(problem, iterations, result);

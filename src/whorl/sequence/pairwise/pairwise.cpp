@@ -18,6 +18,10 @@ Scoring scoring_for(Context& context, const Residues& queries, const Residues& t
   const bool is_dna = queries.looks_like_dna() && targets.looks_like_dna();
   const Scoring scoring(options, is_dna);
   if (!context.cluster().is_root() || queries.records() == 0) return scoring;
+  if (options.detail == Detail::identity && options.mode == Mode::local)
+    context.observer().warning(
+        "strangers may have short local alignments that are perfect; take distances in the mode "
+        "global or semiglobal");
   if (scoring.is_dna && !is_dna)
     context.observer().warning(
         "the sequences don't look like DNA, and without a matrix all letters but A, C, G and T "

@@ -11,6 +11,8 @@ struct Rules {
   /// A hit of this E-value counts only if its pair had the one returned before it was adjusted. So
   /// a strict search may skip weak pairs, and still has the rows of a looser one.
   [[nodiscard]] double needed_before_adjustment(double evalue) const {
+    // Under the matrices for near relatives, the adjustment lifts a distant one by any amount.
+    if (matrix.name == "PAM30" || matrix.name == "PAM70") return sketch_evalue;
     return std::min(sketch_evalue, std::max(1.0, 1000 * evalue));
   }
   [[nodiscard]] double from_bits(double bits) const;
