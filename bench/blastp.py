@@ -25,7 +25,7 @@ CASES = {
 
 
 def find_doubtful(rows: str, blast_rows: str, letters: dict[str, str]) -> list[str]:
-    """The queries of rows with wrong letters, and of strong pairs that BLAST+ had room for but lacks."""
+    """The queries of rows with wrong letters, and of strong pairs that BLAST+ oddly lacks."""
     subjects: dict[str, set[str]] = {}
     for line in blast_rows.splitlines():
         subjects.setdefault(line.split()[0], set()).add(line.split()[1])
@@ -65,9 +65,14 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
         same = len(set(text.splitlines()) & set(texts[0].splitlines())) / texts[0].count("\n")
         shares = [*vars(agreement).values(), same]
         print_row(
-            f"{case:11}", name, f"{seconds:.3f}", f"{figures[0][0] / seconds:.1f}×", f"{megabytes:.0f}",
-            f"{len(text.splitlines()):,}", *(f"{100 * share:.2f}%" for share in shares),
-        )  # fmt: skip
+            f"{case:11}",
+            name,
+            f"{seconds:.3f}",
+            f"{figures[0][0] / seconds:.1f}×",
+            f"{megabytes:.0f}",
+            f"{len(text.splitlines()):,}",
+            *(f"{100 * share:.2f}%" for share in shares),
+        )
     timed([*own, "-outfmt", "6 std qseq sseq"], outputs[1])
     rows, letters = outputs[1].read_text(), letters_of(query) | letters_of(database)
     doubtful = find_doubtful(rows, texts[0], letters)
@@ -77,9 +82,7 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
         write(query, [(name, letters[name]) for name in sorted(set(doubtful))])
         timed([*commands["BLAST+"], "-comp_based_stats", 0], outputs[0])
         invented = len(find_doubtful(rows, texts[0] + outputs[0].read_text(), letters))
-        print(
-            f"BLAST+ finds {len(doubtful) - invented} of Whorl's strong pairs only without adjustment."
-        )
+        print(f"BLAST+ finds {len(doubtful) - invented} of the strong pairs only unadjusted.")
     if invented:
         print(f"{invented} of Whorl's rows are invented.")
     return agreements[1].is_close() and invented == 0
@@ -101,9 +104,18 @@ def main() -> int:
         timed(["diamond", "makedb", "--in", database, "--db", f"{database}.dmnd"], folder / "log")
         timed([WHORL, "search", os.devnull, database, "--task", "blastp"], folder / "log")
         print_row(
-            f"{'case':11}", "program", "seconds", "speed", "MB", "rows",
-            "strong", "all", "within 1%", "strong rows", "same text",
-        )  # fmt: skip
+            f"{'case':11}",
+            "program",
+            "seconds",
+            "speed",
+            "MB",
+            "rows",
+            "strong",
+            "all",
+            "within 1%",
+            "strong rows",
+            "same text",
+        )
         verdicts = [compare(case, folder, options) for case in options.cases or CASES]
     print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
     return 0 if all(verdicts) else 1

@@ -108,9 +108,14 @@ def compare_algorithms(
             ours.append(run.compute_seconds / run.summary.get("iterations", 1))
         verdicts.append(agree(algorithm, peer, np.load(folder / "out.npy")[:, 1]))
         print_row(
-            case, algorithm, f"{min(theirs):.4f}", f"{min(ours):.4f}", f"{min(theirs) / min(ours):.1f}×",
-            "", f"{run.peak_megabytes:.0f}",
-        )  # fmt: skip
+            case,
+            algorithm,
+            f"{min(theirs):.4f}",
+            f"{min(ours):.4f}",
+            f"{min(theirs) / min(ours):.1f}×",
+            "",
+            f"{run.peak_megabytes:.0f}",
+        )
     return all(verdicts)
 
 
@@ -131,9 +136,14 @@ def compare_whole_runs(
         [peer, own], [folder / "log"] * 2, options.repeats
     )
     print_row(
-        case, "from text", f"{seconds:.2f}", f"{own_seconds:.2f}", f"{seconds / own_seconds:.1f}×",
-        f"{megabytes:.0f}", f"{own_megabytes:.0f}",
-    )  # fmt: skip
+        case,
+        "from text",
+        f"{seconds:.2f}",
+        f"{own_seconds:.2f}",
+        f"{seconds / own_seconds:.1f}×",
+        f"{megabytes:.0f}",
+        f"{own_megabytes:.0f}",
+    )
     return theirs.read_text().split()[1:] == ours.read_text().split()[1:]
 
 

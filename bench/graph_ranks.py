@@ -1,6 +1,7 @@
 """What hub mirrors and rank groups each save in one PageRank iteration on a Kronecker graph.
 
-It prints counts and no times, so the ranks may outnumber the cores. Exits with 1 if the results differ.
+It prints counts and no times, so the ranks may outnumber the cores. Exits with 1 if the results
+differ.
 """
 
 import argparse

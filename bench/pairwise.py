@@ -76,9 +76,15 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
     lengths = [len(letters) for _, letters in records]
     cells = (sum(lengths) ** 2 - sum(length**2 for length in lengths)) / 2
     print_row(
-        f"{case:18}", f"{fastest:19}", f"{seconds:.2f}", f"{own_seconds:.2f}", f"{seconds / own_seconds:.1f}×",
-        f"{cells / own_seconds / 1e9:.1f}", f"{megabytes:.0f}", f"{own_megabytes:.0f}",
-    )  # fmt: skip
+        f"{case:18}",
+        f"{fastest:19}",
+        f"{seconds:.2f}",
+        f"{own_seconds:.2f}",
+        f"{seconds / own_seconds:.1f}×",
+        f"{cells / own_seconds / 1e9:.1f}",
+        f"{megabytes:.0f}",
+        f"{own_megabytes:.0f}",
+    )
     return agree()
 
 
@@ -91,8 +97,15 @@ def main() -> int:
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
     print_row(
-        f"{'case':18}", f"{'routine':19}", "parasail s", "Whorl s", "ratio", "Gcells/s", "parasail MB", "Whorl MB",
-    )  # fmt: skip
+        f"{'case':18}",
+        f"{'routine':19}",
+        "parasail s",
+        "Whorl s",
+        "ratio",
+        "Gcells/s",
+        "parasail MB",
+        "Whorl MB",
+    )
     with tempfile.TemporaryDirectory() as name:
         verdicts = [compare(case, Path(name), options) for case in options.cases or CASES]
     print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")

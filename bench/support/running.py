@@ -47,7 +47,7 @@ def timed(command: Sequence[object], output: Path) -> float:
 def race(
     commands: Sequence[Sequence[object]], outputs: Sequence[Path], repeats: int
 ) -> list[tuple[float, float]]:
-    """Each one's median seconds, in turns that are fewer if the first is slow, and peak megabytes."""
+    """Each one's median seconds, of fewer turns if the first is slow, and peak megabytes."""
     runs = list(zip(commands, outputs, strict=True))
     first, megabytes = [], []
     for command, output in runs:

@@ -1,4 +1,4 @@
-"""usage: scipy_components.py EDGES RESULT THREADS. What whorl graph wcc does, with pyarrow and SciPy."""
+"""usage: scipy_components.py EDGES RESULT THREADS. As whorl graph wcc, with pyarrow and SciPy."""
 
 import sys
 

@@ -53,8 +53,8 @@ class LDA(Transformer):
     """Latent Dirichlet allocation by Gibbs sampling, with the same result as `whorl lda`.
 
     `X` may be counts with a row for each document (sparse or dense), texts, lists of tokens, or the
-    path of a corpus. Under mpirun each rank passes its own documents to `fit`, or all pass one path,
-    and all get the same topics. The other methods work on one rank alone.
+    path of a corpus. Under mpirun each rank passes its own documents to `fit`, or all pass one
+    path, and all get the same topics. The other methods work on one rank alone.
 
     Parameters
     ----------
@@ -68,7 +68,8 @@ class LDA(Transformer):
         The column with the documents, if `X` is a table or a table's path.
     stop_words
         "english", "none", a file, or the words. None is "english" for raw text.
-    random_state, n_threads, memory, device, gpu_memory, checkpoint, checkpoint_every, distributed, verbose
+    random_state, n_threads, memory, device, gpu_memory, checkpoint, checkpoint_every, distributed,
+    verbose
         As for `KMeans`.
 
     Attributes
@@ -144,7 +145,8 @@ class LDA(Transformer):
     def fit_transform(self, X: Any, y: object = None) -> NDArray[np.float64]:
         """Each document's share of each topic after the last sweep, as `whorl lda` writes it."""
         shares = _dense(self._fit(X), self.alpha_, len(self.alpha_))
-        return np.divide(shares, shares.sum(axis=1, keepdims=True), out=shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The same for new documents, as `whorl predict` writes it."""

@@ -37,9 +37,9 @@ class _Factors(Cached):
 class MF(Regressor):
     """Matrix factorization, with the same result as `whorl mf`.
 
-    `X` may be a sparse matrix of users by items, whose stored entries are the ratings; rows of user,
-    item and value in a table, an array or a list; the same without the value, which is then `y`; or
-    the path of a table. Under mpirun each rank passes its own ratings to `fit`, or all pass one
+    `X` may be a sparse matrix of users by items, whose stored entries are the ratings; rows of
+    user, item and value in a table, an array or a list; the same without the value, which is then
+    `y`; or a path. Under mpirun each rank passes its own ratings to `fit`, or all pass one
     path, and all get the same model. The other methods work on one rank alone.
 
     Parameters
@@ -48,7 +48,8 @@ class MF(Regressor):
         The rank, lambda, and the iterations. None is 15 for "als" and 40 for "sgd".
     method, implicit, confidence, learning_rate, solver, validation, patience
         As on the command line.
-    random_state, n_threads, memory, device, gpu_memory, checkpoint, checkpoint_every, distributed, verbose
+    random_state, n_threads, memory, device, gpu_memory, checkpoint, checkpoint_every, distributed,
+    verbose
         As for `KMeans`.
 
     Attributes
@@ -63,6 +64,8 @@ class MF(Regressor):
         After each iteration: the RMSE, or for implicit feedback 1 − AUC.
     """
 
+    users_: NDArray[Any]
+    items_: NDArray[Any]
     _takes_sparse = True
 
     def __init__(
@@ -224,8 +227,8 @@ class MF(Regressor):
         )
         factors.users.flags.writeable = factors.items.flags.writeable = False
         self._factors = factors
-        self.users_: NDArray[Any] = np.array(users, object)
-        self.items_: NDArray[Any] = np.array(items, object)
+        self.users_ = np.array(users, object)
+        self.items_ = np.array(items, object)
         self.user_factors_, self.user_biases_ = factors.users[:, :-1], factors.users[:, -1]
         self.item_factors_, self.item_biases_ = factors.items[:, :-1], factors.items[:, -1]
         self.mean_ = factors.mean

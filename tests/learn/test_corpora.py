@@ -1,4 +1,5 @@
 """Documents as people save them."""
+# ruff: noqa: RUF001
 
 import gzip
 from pathlib import Path

@@ -17,7 +17,7 @@ def check(width, texts):
 
 @pytest.mark.parametrize("width", [360, 1280])
 def test_topics(width):
-    tokens = " ".join(name.replace(" ", "/") for name in NAMES * 2)
+    tokens = " ".join(name.replace(" ", "/") for name in NAMES * 8)
     texts = [f"{tokens} {text}" for text in planted_texts()]
     pd.DataFrame({"id": NAMES * 75, "text": texts}).to_parquet("c.parquet")
     flags = ["--text", "text", "--id", "id", "--pretokenized", "-k", 5, "--iterations", 60]

@@ -78,7 +78,8 @@ def test_the_columns_of_a_known_alignment():
     write_fasta("a.fa", {"q one": "ccACGTTGCAAGTTTGGATCCATGAcc", "none": "N"})
     write_fasta("b.fa", {"t": "GGGGACGUUGCAAGGGATCGATGAGG"})
     assert cells(pairwise("b.fa", "--cigar", "--gap-open", 2, "--gap-extend", 1)) == [
-        ["query", "target", "score", "query_start", "query_end", "target_start", "target_end", "identity", "cigar"],
+        ["query", "target", "score", "query_start", "query_end", "target_start", "target_end",
+         "identity", "cigar"],
         ["q", "t", "30", "3", "25", "5", "24", repr(19 / 23), "10=3I5=1X4="],
         ["none", "t", "0", "0", "0", "0", "0", "0", "*"],
     ]  # fmt: skip

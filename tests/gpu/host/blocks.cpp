@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "whorl/core/range.hpp"
 #include "whorl/core/simt.cuh"
 
 namespace whorl::host_gpu {
@@ -105,7 +106,7 @@ void run_blocks(std::size_t blocks, unsigned threads, std::size_t shared_bytes,
   block.threads.resize(threads);
   block.warps.resize(threads / warp_lanes);
   for (std::size_t index = 0; index < blocks; ++index) {
-    std::vector shared(shared_bytes / sizeof(Fragment), garbage());
+    std::vector shared(divide_up(shared_bytes, sizeof(Fragment)), garbage());
     for (unsigned thread = 0; thread < threads; ++thread) {
       const auto run = [&, thread](fiber&& scheduler) {
         block.threads[thread].scheduler = std::move(scheduler);
