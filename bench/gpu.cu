@@ -364,7 +364,8 @@ class Bench {
       lda::Count* const counts = documents.add_row(length);
       for (std::uint32_t at = 0; at < length; ++at) {
         const auto word = static_cast<std::uint32_t>(
-            at * band + scramble(row % 100 * 1000 + at * 10 + scramble(row + at) % 10) % band);
+            std::size_t{at} * band +
+            scramble(row % 100 * 1000 + at * 10 + scramble(row + at) % 10) % band);
         counts[at] = {word, 1 + at % 3};
         plays.push_back({row, word, static_cast<float>(1 + at % 3)});
       }

@@ -123,7 +123,7 @@ class Graph:
         checkpoint: FilePath | None = None,
         checkpoint_every: float = 60,
     ) -> NDArray[np.float64]:
-        """Ranks that add up to 1. `personalization` weighs the places where the walk starts over."""
+        """Ranks that add up to 1. `personalization` weighs the vertices where a walk restarts."""
         numbers = (
             real_number("damping", damping),
             whole_number("max_iter", max_iter, 0),

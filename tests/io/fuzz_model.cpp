@@ -20,7 +20,7 @@ void apply(io::SavedModel saved, std::size_t bytes) {
     std::ignore = predictor.shares(context, documents, {0, 1});
   } else if (saved.header.kind == io::MfModel::kind) {
     const auto whole = io::MfModel::from(std::move(saved));
-    const std::array users{whole.users.size() > 0 ? 0 : mf::unknown};
+    const std::array users{whole.users.empty() ? mf::unknown : 0};
     std::ignore = mf::Recommender(whole.model).best(context, users, 3);
   } else if (io::KMeansModel::from(saved).centers.values().size_bytes() > bytes) {
     std::abort();

@@ -29,7 +29,7 @@ double log_evidence(const std::map<std::size_t, std::map<std::size_t, double>>& 
 /// tokens, and states of one likelihood count as one.
 class TinyCorpus {
  public:
-  explicit TinyCorpus(lda::Options options) : options_(std::move(options)) {
+  explicit TinyCorpus(const lda::Options& options) : options_(options) {
     documents_.add_row(std::vector<Count>{{0, 2}, {1, 1}});
     documents_.add_row(std::vector<Count>{{1, 1}, {2, 2}});
     enumerate(0, 0, 1);

@@ -10,7 +10,8 @@ namespace whorl {
 template <class Entry>
 class SparseRows {
  public:
-  explicit SparseRows(const Memory& memory = {}) : starts_(memory), entries_(memory) {
+  SparseRows() : SparseRows(Memory()) {}
+  explicit SparseRows(const Memory& memory) : starts_(memory), entries_(memory) {
     starts_.push_back(0);
   }
 

@@ -9,6 +9,7 @@ namespace detail {
 namespace {
 /// An edge on its way to the rank that stores it.
 struct Placed {
+  // NOLINTNEXTLINE(*-enum-size): it is sent, so it must leave no padding.
   enum class Table : std::uint32_t { near, far_out, far_in };
   Table table;
   Slot row;

@@ -22,7 +22,7 @@ class alignas(64) Ballot {
   /// Spends the votes, and calls take(count) for each label.
   template <class Take>
   void tally(const Take& take) {
-    const int bits = std::bit_width(2 * votes.size());
+    const auto bits = static_cast<int>(std::bit_width(2 * votes.size()));
     cells_.resize(std::max(cells_.size(), std::size_t{1} << bits));
     for (const Id label : votes) {
       std::size_t at = static_cast<std::uint64_t>(label) * 0x9e3779b97f4a7c15 >> (64 - bits);

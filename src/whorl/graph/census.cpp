@@ -86,7 +86,7 @@ void Census::count(Listed& listed) {
   std::size_t seen = 0;
   for (std::size_t index = 0; index < codes_; ++index) {
     indices_[seen] = static_cast<Slot>(index);
-    seen += (ends_of(index) > 0) | is_named[index] ? 1 : 0;
+    seen += std::max(ends_of(index) > 0 ? 1 : 0, is_named[index] ? 1 : 0);
   }
   indices_.resize(seen, Memory());
   own_.ids = tabulate(context_, seen, [&](std::size_t place) {
@@ -119,7 +119,7 @@ void Census::deal_out() {
   for (const Bytes& parcel : parcels)
     next = std::ranges::transform(items_in<Counted>(parcel), next, &Counted::id).out;
   primitives::sort(context_.threads(), own_.ids);
-  own_.ids.resize(std::unique(own_.ids.begin(), own_.ids.end()) - own_.ids.begin(), Memory());
+  own_.ids.resize(std::ranges::unique(own_.ids).begin() - own_.ids.begin(), Memory());
   own_.ends = zeroed<std::size_t>(context_, own_.ids.size());
   for (Bytes& parcel : parcels) {
     std::vector<Slot>& places = asked_.emplace_back();

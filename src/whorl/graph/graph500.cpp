@@ -52,7 +52,7 @@ EdgeList kronecker(Context& context, const Graph500Options& options) {
       for (int level = 0; level < options.scale; ++level, bits >>= 16) {
         if (level % 4 == 0) bits = random.bits(level, tuple);
         const auto is_past = [&](double share) {
-          return (bits & 0xffff) >= static_cast<std::uint64_t>(share * 65536 + 0.5) ? 1U : 0U;
+          return (bits & 0xffff) >= static_cast<std::uint64_t>(share * 131072 + 1) / 2 ? 1U : 0U;
         };
         source = 2 * source + is_past(0.76);
         target = 2 * target + (is_past(0.57) ^ is_past(0.76) ^ is_past(0.95));

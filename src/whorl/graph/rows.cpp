@@ -32,6 +32,7 @@ Rows<Slot> transposed(const Context& context, const EdgeTable<Slot>& table) {
   return group<Slot>(context, table.offsets.size() - 1, table.targets.size() * (keeps_own ? 2 : 1),
                      !table.weights.empty(),
                      [&](std::size_t lane, std::size_t lanes, const auto& emit) {
+                       // NOLINTNEXTLINE(*-copy-initialization): it stays in registers.
                        const EdgeTable<Slot> own = table;
                        const Range rows = own.share(lane, lanes);
                        for (auto row = static_cast<Slot>(rows.begin); row < rows.end; ++row) {

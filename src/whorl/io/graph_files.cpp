@@ -57,6 +57,7 @@ class OpenList {
       if (request_.ids != 2) throw InputError("it is not a list of vertices");
       std::optional<Container> container;
       cluster.together([&] { container = Container::open(path, {}, cluster.is_root()); });
+      // NOLINTNEXTLINE(*-optional-access): together() has set it, or thrown.
       list_ = std::make_unique<StoredGraph>(context, std::move(container).value(),
                                             request_.wants_values);
       refuse_choices(request_, list_->shape().has_text_ids);

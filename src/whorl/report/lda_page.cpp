@@ -36,7 +36,7 @@ std::vector<std::vector<Candidate>> own_candidates(const lda::Result& result,
       std::vector<Candidate>& kept = best[places[count.of]];
       const Candidate candidate{count.times / (tokens + doubt), first + row,
                                 (count.times + result.priors.alpha[count.of]) / (tokens + prior)};
-      kept.insert(std::upper_bound(kept.begin(), kept.end(), candidate), candidate);
+      kept.insert(std::ranges::upper_bound(kept, candidate, std::less()), candidate);
       kept.resize(std::min(kept.size(), typical_documents));
     }
   }
@@ -62,7 +62,7 @@ void find_typical(Cluster& cluster, const lda::Result& result, std::span<const s
     std::vector<Candidate> best;
     for (const auto& of_rank : all)
       best.insert(best.end(), of_rank[place].begin(), of_rank[place].end());
-    std::sort(best.begin(), best.end());
+    std::ranges::sort(best, std::less());
     best.resize(std::min(best.size(), typical_documents));
     for (const Candidate& one : best)
       story.largest[place].typical.push_back(

@@ -39,10 +39,9 @@ bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
 /// Returns whether there was a delimiter.
 inline bool skip_delimiter(const char*& at, char delimiter) {
-  if (delimiter != ' ') return *at == delimiter && (++at, true);
-  if (!is_blank(*at)) return false;
-  while (is_blank(*++at)) {
-  }
+  if (delimiter == ' ' ? !is_blank(*at) : *at != delimiter) return false;
+  ++at;
+  while (delimiter == ' ' && is_blank(*at)) ++at;
   return true;
 }
 }  // namespace

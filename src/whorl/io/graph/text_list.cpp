@@ -54,9 +54,10 @@ class TextList final : public ListFile {
       read_in_turn(sink);
     }
     const std::size_t rows = context_.cluster().allreduce(rows_.load(), Sum{});
-    if (layout_.matrix && rows != layout_.matrix->entries.value_or(rows)) {
-      throw InputError(fmt::format("it promises {} entries and has {}; it may be truncated",
-                                   *layout_.matrix->entries, rows));
+    const std::size_t promised = layout_.matrix ? layout_.matrix->entries.value_or(rows) : rows;
+    if (rows != promised) {
+      throw InputError(
+          fmt::format("it promises {} entries and has {}; it may be truncated", promised, rows));
     }
   }
 
@@ -171,9 +172,10 @@ class TextList final : public ListFile {
         context_.report({"reading", "bytes", static_cast<double>(cutter_->place().offset)});
       parcels = cluster.exchange(std::move(parcels));
       std::vector<std::pair<std::size_t, std::string>> chunks;
-      for (ByteReader reader(parcels.front()); !reader.done();)
-        chunks.push_back(
-            {reader.read<std::size_t>(), reader.read<std::string>()});  // NOLINT(*-emplace)
+      for (ByteReader reader(parcels.front()); !reader.done();) {
+        const auto line = reader.read<std::size_t>();
+        chunks.emplace_back(line, reader.read<std::string>());
+      }
       cluster.together([&] {
         context_.threads().for_each(chunks.size(), [&](std::size_t index, std::size_t thread) {
           std::string& text = chunks[index].second;

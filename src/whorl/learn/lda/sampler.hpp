@@ -11,7 +11,7 @@ inline constexpr std::size_t most_dense_topics = 256;
 
 /// One thread's values for each topic, padded with zeros to whole groups.
 struct Workspace {
-  explicit Workspace(std::size_t topics);
+  explicit Workspace(std::size_t topic_count);
 
   /// Takes on the priors, for a vocabulary of so many `words`.
   void adopt(const Priors& priors, std::size_t words);

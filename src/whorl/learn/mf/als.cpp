@@ -144,8 +144,9 @@ class Als final : public Trainer {
 
   [[nodiscard]] bool is_exact() const {
     // Up to these ranks an exact solution costs little more.
-    return options_.solver == Solver::automatic ? options_.rank <= (options_.is_implicit ? 16 : 64)
-                                                : options_.solver == Solver::cholesky;
+    return options_.solver == Solver::automatic
+               ? options_.rank <= (options_.is_implicit ? 16U : 64U)
+               : options_.solver == Solver::cholesky;
   }
 
   void fit(Side& side, const Side& partners) {

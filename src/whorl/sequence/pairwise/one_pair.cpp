@@ -177,9 +177,9 @@ void OnePair::step(char kind, std::size_t count) {
 }
 
 void OnePair::append_cigar(std::string& text) const {
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    const fmt::format_int digits(step->count);
-    text.append(digits.data(), digits.size()).push_back(step->kind);
+  for (std::size_t at = steps_.size(); at-- > 0;) {
+    const fmt::format_int digits(steps_[at].count);
+    text.append(digits.data(), digits.size()).push_back(steps_[at].kind);
   }
 }
 }  // namespace whorl::pairwise

@@ -73,7 +73,7 @@ Peak fill(const Strip::Work& given) {
     }
     from_lanes_above = from_above(gap_down, work.top.gaps[column]);
 #pragma GCC unroll 4
-    for (int steps = 1; steps < static_cast<int>(lanes); steps *= 2)
+    for (int steps = 1; std::cmp_less(steps, lanes); steps *= 2)
       from_lanes_above = hn::Max(from_lanes_above, moved_down(from_lanes_above, steps));
     hn::Store(from_lanes_above, tag, cells + height);
     work.top.gaps[column] = lane_of(hn::Max(from_lanes_above, gap_down), lanes - 1);

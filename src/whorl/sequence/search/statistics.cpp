@@ -52,6 +52,7 @@ std::optional<ScoreStatistics> statistics_of(const std::map<int, double>& chance
   // Newton's method falls to the root from here.
   double lambda = -std::log(steps.back()) / highest;
   double slope = 0;
+  // NOLINTNEXTLINE(*-float-loop-counter)
   for (double change = 1; change > 1e-14; lambda -= change) {
     double moment = 0;
     slope = 0;

@@ -199,6 +199,7 @@ double Adjuster::scale_for(const Shares& rows, const Shares& columns) const {
   const double points = fineness / rules_.lambda;
   double scale = 1;
   // Newton's method falls to the root, if that is below 1.
+  // NOLINTNEXTLINE(*-float-loop-counter)
   for (double change = 1; change > 1e-6 && scale > 0.5; scale -= change) {
     double moment = 0;
     double slope = 0;

@@ -39,6 +39,7 @@ void prepare(Extension::Table& table, std::size_t begin, std::size_t end) {
 }
 
 template <bool has_high_bytes>
+// NOLINTNEXTLINE(*-function-size): its vectors must stay in registers.
 int fill(Extension::Table& table) {
   const Tag tag;
   const Scheme& scheme = *table.scheme;

@@ -124,6 +124,7 @@ int score_sides(const Glance& given, std::size_t first) {
                       reinterpret_cast<std::uint8_t*>(&alive));
     for (std::size_t side = 0; side < sides; ++side) {
       if ((going >> side & 1) == 0) continue;
+      // NOLINTNEXTLINE(*-signed-char-misuse)
       scores[side] = bests[16 * side];
       if (scores[side] == Glance::high) return Glance::high;
       if ((alive >> 16 * side & 0xffff) == 0 || row >= glance.query[first + side].size)

@@ -60,7 +60,7 @@ struct Tables {
   }
   [[nodiscard]] WHORL_PORTABLE std::size_t diagonals() const { return query_end + subject_end; }
   [[nodiscard]] WHORL_PORTABLE int least_window_score(std::uint32_t across) const {
-    return std::min(triggers[across] - slack, int{INT8_MAX});
+    return std::min(triggers[across] - slack, INT8_MAX);
   }
   /// Only the first of a run of words is a seed. This is what the word before needs to be one.
   [[nodiscard]] WHORL_PORTABLE int threshold_before(std::uint32_t across) const {
@@ -105,7 +105,7 @@ struct Seeds {
   }
 
   WHORL_PORTABLE static int add(int one, int other) {
-    return std::min(std::max(one + other, int{INT8_MIN}), int{INT8_MAX});
+    return std::min(std::max(one + other, INT8_MIN), INT8_MAX);
   }
 
   WHORL_PORTABLE static bool passes(const Tables& own, std::uint32_t across, std::uint32_t down) {
@@ -133,6 +133,7 @@ struct Seeds {
     // The scores of the last letter, and of the last two.
     for (int one = INT8_MIN, two = INT8_MIN; across < own.query_end && down < own.subject_end;
          ++across, ++down) {
+      // NOLINTNEXTLINE(*-signed-char-misuse)
       const int score = own.scores[32 * own.seeds[across] + own.subject[down]];
       if (two + score >= own.seed_threshold && passes(own, across - 2, down - 2)) {
         if (open.length == 0 || across - 2 > open.query + open.length + joining_distance) {
@@ -176,7 +177,8 @@ struct ExactScore {
       sum = std::max(sum + own.score(at, at + shift), 0);
       peak = at < stretch.query + stretch.length ? sum : std::max(peak, sum);
       start = sum == 0 ? at + 1 : start;
-      if (sum < own.triggers[at]) continue;
+      const int trigger = own.triggers[at];
+      if (sum < trigger) continue;
       first = end == 0 ? start : first;
       end = at + 1;
     }
