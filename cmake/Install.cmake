@@ -22,6 +22,9 @@ foreach(folder core precision primitives cluster storage runtime pipeline)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
 install(FILES src/whorl/learn/lda/lda.hpp DESTINATION include/whorl/learn/lda)
+install(FILES src/whorl/learn/gtm/gtm.hpp DESTINATION include/whorl/learn/gtm)
+install(FILES src/whorl/learn/maps/frame.hpp DESTINATION include/whorl/learn/maps)
+install(FILES src/whorl/learn/mds/mds.hpp DESTINATION include/whorl/learn/mds)
 install(FILES src/whorl/learn/mf/mf.hpp DESTINATION include/whorl/learn/mf)
 install(FILES src/whorl/learn/pls/pls.hpp DESTINATION include/whorl/learn/pls)
 install(FILES src/whorl/sequence/nucleotides.hpp src/whorl/sequence/records.hpp
@@ -30,6 +33,7 @@ install(FILES src/whorl/sequence/nucleotides.hpp src/whorl/sequence/records.hpp
 install(FILES src/whorl/sequence/pairwise/pairwise.hpp DESTINATION include/whorl/sequence/pairwise)
 install(FILES src/whorl/sequence/search/search.hpp DESTINATION include/whorl/sequence/search)
 install(FILES src/whorl/io/corpus_files.hpp src/whorl/io/kmeans_model.hpp src/whorl/io/lda_model.hpp
+              src/whorl/io/map_models.hpp
               src/whorl/io/mf_model.hpp src/whorl/io/model_file.hpp src/whorl/io/rating_files.hpp
               src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp
               src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp

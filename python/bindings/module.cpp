@@ -28,6 +28,7 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_graph(module);
   python::bind_kmeans(module);
   python::bind_lda(module);
+  python::bind_maps(module);
   python::bind_mf(module);
   python::bind_pairwise(module);
   python::bind_pls(module);

@@ -50,6 +50,7 @@ void bind_tables(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_kmeans(nb::module_& module);
 void bind_lda(nb::module_& module);
+void bind_maps(nb::module_& module);
 void bind_mf(nb::module_& module);
 void bind_pairwise(nb::module_& module);
 void bind_pls(nb::module_& module);

@@ -5,8 +5,10 @@ import pyarrow.lib as _arrow  # noqa: F401
 
 from whorl._core import version as __version__
 from whorl._graph import Graph
+from whorl._gtm import GTM
 from whorl._kmeans import KMeans
 from whorl._lda import LDA
+from whorl._mds import MDS
 from whorl._mf import MF
 from whorl._models import load
 from whorl._pairwise import pairwise, pairwise_distances
@@ -16,7 +18,9 @@ from whorl._session import World, world
 from whorl._tables import Table, read_table
 
 __all__ = [
+    "GTM",
     "LDA",
+    "MDS",
     "MF",
     "PLSPM",
     "Graph",
@@ -33,5 +37,5 @@ __all__ = [
 ]
 
 # Pickles and reprs name the public place, so that the private modules are free to change.
-for _public in (Graph, KMeans, LDA, MF, PLSPM, Table, World):
+for _public in (Graph, GTM, KMeans, LDA, MDS, MF, PLSPM, Table, World):
     _public.__module__ = __name__

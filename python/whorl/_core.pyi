@@ -363,3 +363,65 @@ def mf_save(
 def mf_load(
     saved: SavedModel, /
 ) -> tuple[_FactorModel, list[str], list[str], Features, float, float]: ...
+
+class _Map:
+    features: Features
+    iterations: float
+    def save(self, path: bytes, /) -> None: ...
+
+class MdsOptions:
+    def __init__(
+        self,
+        dims: int,
+        max_iterations: int,
+        tolerance: float,
+        sample: int,
+        neighbours: int,
+        sammon: bool,
+        anneals: bool,
+        random: bool,
+        seed: int,
+        /,
+    ) -> None: ...
+
+class MdsModel(_Map):
+    stress: float
+    normalized_stress: float
+    dims: int
+    takes_distances: bool
+    @staticmethod
+    def load(saved: SavedModel, /) -> MdsModel: ...
+    def place(self, session: Session, rows: _Rows, /) -> _Doubles: ...
+
+class GtmModel(_Map):
+    log_likelihood: float
+    @staticmethod
+    def load(saved: SavedModel, /) -> GtmModel: ...
+    def parts(self) -> tuple[int, int, _Doubles, float, list[float], float]: ...
+    def project(self, session: Session, rows: _Rows, /) -> tuple[_Doubles, _Doubles, _Doubles]: ...
+
+def for_a_square_matrix() -> ReadOptions: ...
+def mds_fit(
+    session: Session,
+    rows: _Rows,
+    features: Features,
+    are_distances: bool,
+    weights: _Rows | None,
+    start: _Rows | None,
+    options: MdsOptions,
+    /,
+) -> tuple[MdsModel, _Doubles, list[float], int]: ...
+def gtm_fit(
+    session: Session,
+    rows: _Rows,
+    features: Features,
+    grid: str,
+    bases: str,
+    width: float,
+    penalty: float,
+    max_iterations: int,
+    tolerance: float,
+    sample: int,
+    seed: int,
+    /,
+) -> tuple[GtmModel, _Doubles, list[float], int]: ...

@@ -8,6 +8,8 @@ Command::Action declare_kmeans(Options& options);
 Command::Action declare_lda(Options& options);
 Command::Action declare_mf(Options& options);
 Command::Action declare_recommend(Options& options);
+Command::Action declare_mds(Options& options);
+Command::Action declare_gtm(Options& options);
 Command::Action declare_pls(Options& options);
 Command::Action declare_predict(Options& options);
 Command::Action declare_search(Options& options);
@@ -24,6 +26,9 @@ using Predictor =
     std::function<std::vector<io::Column>(Context&, RealMatrixView rows, std::size_t rows_before)>;
 /// It may refer to `saved`. Throws InputError if that isn't sound.
 [[nodiscard]] Predictor kmeans_predictor(const io::SavedModel& saved);
+/// A map of distances changes how its rows are read.
+[[nodiscard]] Predictor mds_predictor(io::SavedModel saved, io::ReadOptions& reading);
+[[nodiscard]] Predictor gtm_predictor(io::SavedModel saved);
 
 struct PredictArguments {
   std::string model;

@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
       {"lda", "Find the topics of some documents", declare_lda},
       {"mf", "Factorize ratings or implicit feedback", declare_mf},
       {"recommend", "List each user's best items, from a factorization", declare_recommend},
+      {"mds", "Map rows or distances by multidimensional scaling", declare_mds},
+      {"gtm", "Map rows by generative topographic mapping", declare_gtm},
       {"pls", "Fit and assess a PLS path model", declare_pls},
       {"predict", "Apply a saved model to new data", declare_predict},
       {.name = "graph",

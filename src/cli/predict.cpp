@@ -5,15 +5,20 @@
 #include "whorl/core/words.hpp"
 #include "whorl/io/kmeans_model.hpp"
 #include "whorl/io/lda_model.hpp"
+#include "whorl/io/map_models.hpp"
 #include "whorl/io/mf_model.hpp"
 
 namespace whorl::cli {
 namespace {
-std::size_t predict_rows(Run& run, const io::SavedModel& saved, const PredictArguments& arguments,
+std::size_t predict_rows(Run& run, io::SavedModel saved, const PredictArguments& arguments,
                          OutputFile& output) {
   const std::string& id = arguments.reading.table.id;
+  io::ReadOptions options = arguments.reading.table;
+  options.like = saved.header.features;
   const Predictor predict = naming(arguments.model, [&] {
     if (saved.header.kind == io::KMeansModel::kind) return kmeans_predictor(saved);
+    if (saved.header.kind == io::MdsModel::kind) return mds_predictor(std::move(saved), options);
+    if (saved.header.kind == io::GtmModel::kind) return gtm_predictor(std::move(saved));
     throw InputError("only a newer version of Whorl knows this kind of model: upgrade Whorl");
   });
   Context alone = run.context().alone();
@@ -25,8 +30,6 @@ std::size_t predict_rows(Run& run, const io::SavedModel& saved, const PredictArg
   };
 
   io::TableWriter writer(run.context(), output, results_for({}, 0));
-  io::ReadOptions options = arguments.reading.table;
-  options.like = saved.header.features;
   const std::size_t total = io::stream_table(run.context(), arguments.data, options,
                                              [&](const io::NumericTable& rows, std::size_t before) {
                                                const auto results = results_for(rows, before);
@@ -55,7 +58,7 @@ void run_predict(Cluster& cluster, const PredictArguments& arguments) {
   const std::size_t total = has_topics ? predict_topics(run, std::move(saved), arguments, output)
                             : kind == io::MfModel::kind
                                 ? predict_ratings(run, std::move(saved), arguments, output)
-                                : predict_rows(run, saved, arguments, output);
+                                : predict_rows(run, std::move(saved), arguments, output);
   run.start_computing();
   run.start_writing();
   run.finish({{"rows", static_cast<std::int64_t>(total)}},

@@ -57,7 +57,11 @@ add_library(whorl_engine STATIC
   graph/sssp.cpp
   graph/triangles.cpp
   graph/wcc.cpp
+  learn/eigenvectors.cpp
   learn/principal_plane.cpp
+  learn/gtm/gtm.cpp
+  learn/gtm/posterior_cpu.cpp
+  learn/gtm/trainer.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp
   learn/kmeans/codes_cpu.cpp
@@ -92,6 +96,15 @@ add_library(whorl_engine STATIC
   learn/lda/sampler_cpu.cpp
   learn/lda/tokens.cpp
   learn/lda/word_topics.cpp
+  learn/maps/panels_cpu.cpp
+  learn/maps/sample.cpp
+  learn/mds/mds.cpp
+  learn/mds/pairs.cpp
+  learn/mds/pass_cpu.cpp
+  learn/mds/placer.cpp
+  learn/mds/smacof.cpp
+  learn/mds/tiled_matrix.cpp
+  learn/mds/triangle.cpp
   learn/mf/als.cpp
   learn/mf/kernels_cpu.cpp
   learn/mf/mf.cpp
@@ -198,8 +211,10 @@ if(whorl_has_cuda)
     primitives/sort_cuda.cu
     graph/pagerank_cuda.cu
     graph/traversal_cuda.cu
+    learn/gtm/posterior_cuda.cu
     learn/kmeans/gpu_search_cuda.cu
     learn/lda/frozen_cuda.cu
+    learn/mds/on_gpu_cuda.cu
     learn/mf/kernels_cuda.cu
     learn/pls/gpu_sums_cuda.cu
     sequence/pairwise/block_aligner_cuda.cu
@@ -209,6 +224,7 @@ if(whorl_has_cuda)
 else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp graph/on_gpu_none.cpp
                  learn/kmeans/gpu_search_none.cpp learn/lda/frozen_none.cpp learn/mf/kernels_none.cpp
+                 learn/gtm/posterior_none.cpp learn/mds/on_gpu_none.cpp
                  learn/pls/gpu_sums_none.cpp sequence/pairwise/block_aligner_none.cpp
                  sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()

@@ -5,6 +5,7 @@ add_library(whorl_io STATIC
   graph_files.cpp
   kmeans_model.cpp
   lda_model.cpp
+  map_models.cpp
   mf_model.cpp
   model_file.cpp
   pair_tables.cpp

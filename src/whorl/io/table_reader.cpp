@@ -15,6 +15,7 @@ Bytes pack_rows(const NumericTable& table, Range rows) {
       values.insert(values.end(), matrix.row(row).begin(), matrix.row(row).end());
     });
     if (!table.weights.empty()) values.push_back(table.weights[row]);
+    if (!table.tags.empty()) ids.emplace_back(table.tags[row]);
     if (!table.ids.empty()) ids.emplace_back(table.ids[row]);
   }
   ByteWriter writer;
@@ -83,6 +84,22 @@ NumericTable read_table_like(Context& context, const std::string& path, const Nu
                   .expected_extras = {data_options.id, data_options.weights}};
   std::erase(request.expected_extras, "");
   return read_as_requested(context, path, request);
+}
+
+Texts read_texts(Context& context, const std::string& path, const std::string& column) {
+  Texts texts;
+  use_file(context, path,
+           {.options = {.columns = {column}},
+            .is_companion = true,
+            .roles = {{.noun = "the text", .is_text = true, .may_be_empty = true}}},
+           [&](Reading& reading) {
+             reading.consume_all([&](RowBatch& batch, const TakeTurn& take_turn) {
+               take_turn([&] {
+                 for (const std::string& text : batch.ids) texts.push_back(text, context.memory());
+               });
+             });
+           });
+  return texts;
 }
 
 std::size_t stream_table(Context& context, const std::string& path, const ReadOptions& options,

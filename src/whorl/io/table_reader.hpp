@@ -22,6 +22,7 @@ struct ReadOptions {
   /// The features, in this order. Empty: every column but `id`, `weights` and a pandas index.
   std::vector<std::string> columns;
   std::string id;       ///< A column that is kept as text.
+  std::string tag;      ///< Another. It serves as the id too, if there is none.
   std::string weights;  ///< A numeric column that is kept apart from the features.
   /// Take the columns that stand for these features, such as a model's, in their order. They are
   /// found by name if both sides have names, and otherwise, or among `columns`, by position.
@@ -38,6 +39,8 @@ struct ReadOptions {
   std::string advice_on_text;
   /// In a text file, the cells after the end of a short row are empty, and no fault.
   bool pads_short_rows = false;
+  /// Without an `id`, a first column of text or an index is taken for it.
+  bool may_label_rows = false;
 
   // For text files. What is unset is worked out from the first lines.
   std::optional<bool> header;
@@ -54,6 +57,7 @@ struct NumericTable {
   /// under ReadOptions::keep_missing.
   std::variant<Matrix<float>, Matrix<double>> values;
   Texts ids;                      ///< One per row if ReadOptions::id is set.
+  Texts tags;                     ///< One per row if ReadOptions::tag is set.
   Buffer<double> weights;         ///< One per row if ReadOptions::weights is set.
   std::size_t total_rows = 0;     ///< On all ranks; at least 1.
   bool has_dropped_rows = false;  ///< On any rank.
@@ -75,6 +79,10 @@ struct NumericTable {
 [[nodiscard]] NumericTable read_table_like(Context& context, const std::string& path,
                                            const NumericTable& data,
                                            const ReadOptions& data_options = {});
+
+/// Collective. A run of one column's cells for each rank.
+[[nodiscard]] Texts read_texts(Context& context, const std::string& path,
+                               const std::string& column);
 
 /// Gets the next rows of this rank, and about how many the file has before them. Returns whether to
 /// go on. It must not communicate, as the ranks are called unequally often.

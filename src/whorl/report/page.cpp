@@ -63,6 +63,10 @@ mark{background:#fde3d9;color:#9c2a00;font-weight:600;border-radius:3px;padding:
 .graph .node{fill:#eaf1fb;stroke:#2b6cb0;stroke-width:1.5}
 .graph .minor{fill:#fff;stroke-dasharray:4 3}
 .graph path{vector-effect:none}
+.map{position:relative;margin:6px 0}
+#map{display:block;width:100%;height:min(680px,88vw);border:1px solid #edf0f4;touch-action:none;cursor:crosshair}
+#tip{position:absolute;width:max-content;max-width:100%;pointer-events:none;background:#1a202c;color:#fff;font-size:13px;padding:2px 7px;border-radius:4px}
+.legend{display:flex;flex-wrap:wrap;gap:2px 16px;font-size:13px}
 @media print{body{background:#fff}*{print-color-adjust:exact}}
 )";
 }  // namespace
@@ -90,17 +94,19 @@ std::string Page::finish(std::string_view command) const {
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'{}">
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <title>{}</title>
 <style>{}</style>
 </head>
 <body>
 {}<section><h2>Command</h2><pre>{}</pre><p>Made by Whorl {}.</p></section>
-</body>
+{}</body>
 </html>
 )",
-              title_, Html{style}, body_, shortened(command, longest_command), version())
+              Html{script_ == nullptr ? "" : "; script-src 'unsafe-inline'"}, title_, Html{style},
+              body_, shortened(command, longest_command), version(),
+              script_ == nullptr ? Html() : html("<script>{}</script>\n", Html{script_}))
       .markup;
 }
 }  // namespace whorl::report

@@ -5,7 +5,7 @@
 #include "whorl/report/html.hpp"
 
 namespace whorl::report {
-/// A report: one file with no scripts, which loads nothing.
+/// A report: one file, which loads nothing.
 class Page {
  public:
   using Figures = std::vector<std::pair<std::string, std::string>>;
@@ -19,11 +19,15 @@ class Page {
   [[nodiscard]] std::size_t bytes() const { return body_.markup.size(); }
   void add_section(std::string_view heading, std::string_view caption, const Html& cards);
 
+  /// A literal, since it is not escaped. A page that has none forbids all scripts.
+  void set_script(const char* script) { script_ = script; }
+
   /// The whole file, ending with the command that made it.
   [[nodiscard]] std::string finish(std::string_view command) const;
 
  private:
   std::string title_;
   Html body_;
+  const char* script_ = nullptr;
 };
 }  // namespace whorl::report

@@ -145,7 +145,8 @@ ArrowColumns::ArrowColumns(std::shared_ptr<arrow::Schema> fields,
       origins_.push_back({field, item});
     }
     if (length > 0) continue;
-    schema_.columns.push_back({name});
+    schema_.columns.push_back(
+        {.name = name, .is_text = !holds_numbers(*fields_->field(field)->type())});
     origins_.push_back({field});
     if (index_names.contains(name)) {
       schema_.columns.back().role = FileColumn::Role::index;

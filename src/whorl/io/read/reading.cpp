@@ -77,8 +77,8 @@ Reading::Reading(Context& context, Cluster& cluster, const Request& request,
     source_ = open();
     selection = select_columns(source_->schema(), request);
   });
-  for (const std::size_t column : selection.labels)
-    names_.push_back(source_->schema().columns[column].name);
+  for (std::size_t at = 0; !request.roles.empty() && at < selection.labels.size(); ++at)
+    names_.push_back(source_->schema().columns[selection.labels[at]].name);
   for (const std::size_t column : selection.features)
     names_.push_back(source_->schema().columns[column].name);
   expected_rows_ = source_->start(cluster, selection);

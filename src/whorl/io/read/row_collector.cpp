@@ -53,7 +53,9 @@ void RowCollector::add(RowBatch& batch, const TakeTurn& take_turn) {
     make_room(rows_ + batch.rows, needs_doubles);
     first_row = std::exchange(rows_, rows_ + batch.rows);
     dropped_rows_ += batch.dropped_rows;
-    for (const std::string& id : batch.ids) ids_.push_back(id, memory_);
+    const bool has_tags = batch.ids.size() > batch.rows;
+    for (std::size_t at = 0; at < batch.ids.size(); ++at)
+      (has_tags && at % 2 == 0 ? tags_ : ids_).push_back(batch.ids[at], memory_);
     if (batch.width > features_) weights_.grow_to(rows_, memory_);
     for (std::size_t row = 0; batch.width > features_ && row < batch.rows; ++row) {
       weights_[first_row + row] = batch.values[row * batch.width + features_];
@@ -113,6 +115,7 @@ void RowCollector::move_into(NumericTable& table) {
       buffer_);
   if (!weights_.empty()) weights_.resize(rows_, memory_);
   table.ids = std::move(ids_);
+  table.tags = std::move(tags_);
   table.weights = std::move(weights_);
 }
 }  // namespace whorl::io

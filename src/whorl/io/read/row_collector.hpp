@@ -21,7 +21,7 @@ class RowCollector {
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t dropped_rows() const { return dropped_rows_; }
 
-  /// Hands over the values, ids and weights.
+  /// Hands over the values, ids, tags and weights.
   void move_into(NumericTable& table);
 
  private:
@@ -38,6 +38,7 @@ class RowCollector {
   std::shared_mutex buffer_mutex_;  // Shared while rows are copied in, exclusive to replace it.
   std::variant<Buffer<float>, Buffer<double>> buffer_;
   Texts ids_;
+  Texts tags_;
   Buffer<double> weights_;
 };
 }  // namespace whorl::io

@@ -42,7 +42,8 @@ Places places_where(const Schema& schema, const Keep& keep) {
 
 Places data_columns(const Schema& schema, const Selection& taken = {}) {
   return places_where(schema, [&](const FileColumn& column, std::size_t place) {
-    return column.role == FileColumn::Role::data && place != taken.id && place != taken.weights;
+    return column.role == FileColumn::Role::data && place != taken.id && place != taken.weights &&
+           std::ranges::count(taken.labels, place) == 0;
   });
 }
 
@@ -265,6 +266,13 @@ Selection select_columns(const Schema& schema, const Request& request) {
   const NameIndex index(schema);
   Selection selection;
   if (!options.id.empty()) selection.id = index.find(options.id);
+  if (options.may_label_rows && !selection.id && schema.columns.size() > 1 &&
+      (schema.columns[0].is_text || schema.columns[0].role == FileColumn::Role::index))
+    selection.id = 0;
+  if (!options.tag.empty()) {
+    selection.labels = {index.find(options.tag)};
+    selection.id = selection.id.value_or(selection.labels[0]);
+  }
   if (!options.weights.empty()) selection.weights = index.find(options.weights);
   if (!request.roles.empty()) {
     const Places places = columns_for_roles(schema, index, selection, request);

@@ -18,7 +18,8 @@ struct FileColumn {
   };
   std::string name;
   Role role = Role::data;
-  std::string list;  ///< The name of the list that this column is one item of, if any.
+  std::string list;      ///< The name of the list that this column is one item of, if any.
+  bool is_text = false;  ///< Known only of the first column.
 };
 
 /// The columns that a file has.
@@ -32,7 +33,7 @@ struct Selection {
   std::vector<std::size_t> features;
   std::optional<std::size_t> id;
   std::optional<std::size_t> weights;
-  std::vector<std::size_t> labels;  ///< Those of Request::roles that are text.
+  std::vector<std::size_t> labels;  ///< Those of Request::roles that are text, or the tag.
 
   /// The features, then the weights.
   [[nodiscard]] std::vector<std::size_t> numeric() const;

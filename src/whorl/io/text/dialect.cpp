@@ -167,7 +167,8 @@ class StartFinder {
     const auto& like = request_.options.like;
     const bool wants_like = like && request_.options.columns.empty();
     std::vector<std::string> wanted = wants_like ? like->names : request_.options.columns;
-    wanted.insert(wanted.end(), {request_.options.id, request_.options.weights});
+    wanted.insert(wanted.end(),
+                  {request_.options.id, request_.options.tag, request_.options.weights});
     std::erase(wanted, "");
     if (wanted.empty()) return false;
     std::set<std::string> present;
@@ -290,6 +291,10 @@ Schema make_schema(const std::vector<std::string>& names, bool named,
     const std::size_t place = schema.columns.size();
     const auto is_empty = [&](const SampleRow& row) { return row.kind(place) == CellKind::empty; };
     FileColumn column{name.empty() ? default_name(place) : name};
+    column.is_text =
+        place == 0 && 2 * std::ranges::count(body, CellKind::text, [](const SampleRow& row) {
+                        return row.kind(0);
+                      }) > std::ssize(body);
     if (name.empty() && taken.contains(column.name)) column.name.insert(0, "unnamed_");
     if (name.empty() && std::ranges::all_of(body, is_empty)) {
       column.role = Role::spare;

@@ -1,0 +1,149 @@
+#include "whorl/learn/mds/pairs.hpp"
+
+#include "whorl/learn/mds/on_gpu.hpp"
+#include "whorl/learn/mds/triangle.hpp"
+#include "whorl/precision/exact_sum.hpp"
+#include "whorl/runtime/fixed_sums.hpp"
+
+namespace whorl::mds {
+namespace {
+constexpr std::size_t side = Tiling::side;
+
+template <class Real>
+class TiledPairs final : public Pairs {
+ public:
+  TiledPairs(Context& context, const Data& data, const maps::Sample& sample, Model& model)
+      : context_(context),
+        triangle_(context, data, sample, model),
+        least_(least_distance(model)),
+        tile_cells_(Tile<Real>::cells * (data.weights ? 2 : 1)) {
+    points = sample.size();
+    is_double = std::is_same_v<Real, double>;
+    weight_scale = triangle_.weight_scale;
+  }
+
+  Sums pass(Job job, Weighting weighting, MatrixView<const double> values, double shift) override {
+    Matrix<Real> padded(values.rows(), round_up(points, side));
+    double reach = 0;
+    for (std::size_t dim = 0; dim < values.rows(); ++dim) {
+      std::ranges::copy(values.row(dim), padded.row(dim).begin());
+      const auto [low, high] = std::ranges::minmax(values.row(dim));
+      reach += high - low;
+    }
+    const Pass<Real> pass{job,
+                          weighting,
+                          static_cast<Real>(shift),
+                          static_cast<Real>(least_),
+                          values.rows(),
+                          padded.values().data(),
+                          padded.columns()};
+    const double heaviest = weighting == Weighting::sammon ? 1 / least_
+                            : weighting == Weighting::squares
+                                ? triangle_.longest * triangle_.longest
+                                : 1;
+    const double longest = job == Job::degrees   ? 1
+                           : job == Job::product ? reach
+                                                 : reach + triangle_.longest;
+    FixedSums sums(context_, values.values().size(),
+                   static_cast<double>(points) * heaviest * longest);
+    std::vector<ExactSum> stresses(context_.threads().count());
+    context_.cluster().together([&] {
+      if (Gpu* gpu = context_.gpu()) return pass_on(*gpu, pass, sums, stresses.front());
+      pass_on_threads(pass, sums, stresses);
+    });
+    context_.stop_if_asked();
+    Sums found{{values.rows(), points}};
+    sums.total_into(context_.cluster(), found.of_points.values());
+    for (std::size_t thread = 1; thread < stresses.size(); ++thread)
+      stresses.front() += stresses[thread];
+    found.stress = context_.cluster().allreduce(stresses.front(), Sum{}).value();
+    return found;
+  }
+
+  std::vector<double> distances_of(std::span<const std::array<std::size_t, 2>> pairs) override {
+    const Tiling& tiling = triangle_.tiling;
+    std::vector<double> distances(pairs.size(), -1);
+    context_.threads().for_each(pairs.size(), [&](std::size_t index, std::size_t thread) {
+      const auto [row, column] = std::ranges::minmax(pairs[index]);
+      if (tiling.owner_of(row / side, column / side) != context_.cluster().rank()) return;
+      distances[index] = triangle_.tile(tiling.index_of(row / side, column / side), thread)
+                             .distances[row % side * side + column % side];
+    });
+    context_.cluster().allreduce_each(std::span(distances), Max{});
+    return distances;
+  }
+
+ private:
+  void pass_on_threads(const Pass<Real>& pass, FixedSums& sums, std::span<ExactSum> stresses) {
+    Matrix<Real> parts(stresses.size(), 2 * pass.dims * side);
+    context_.threads().for_each(
+        triangle_.tiling.own.size(), [&](std::size_t index, std::size_t thread) {
+          if (context_.is_asked_to_stop()) return;
+          const Tile<Real> tile = triangle_.tile(index, thread);
+          const std::span<Real> part = parts.row(thread);
+          stresses[thread] += pass_over(pass, tile, part.data());
+          for (std::size_t dim = 0; dim < pass.dims; ++dim) {
+            sums.add(thread, dim * points + tile.rows.begin,
+                     part.subspan(dim * side, tile.rows.size()));
+            sums.add(thread, dim * points + tile.columns.begin,
+                     part.subspan((pass.dims + dim) * side, tile.columns.size()));
+          }
+        });
+  }
+
+  GpuTiles<Real> upload(Gpu& gpu, Range indices) {
+    GpuBuffer<Real> cells(gpu, indices.size() * tile_cells_);
+    std::vector<Tile<Real>> tiles;
+    for (std::size_t index = indices.begin; index < indices.end;
+         ++index, context_.memory().relax()) {
+      Real* next = cells.data() + tiles.size() * tile_cells_;
+      Tile<Real>& tile = tiles.emplace_back(triangle_.tile(index, 0));
+      for (const Real** part : {&tile.distances, &tile.weights}) {
+        if (*part == nullptr) continue;
+        gpu.upload(std::as_bytes(std::span(*part, Tile<Real>::cells)), next);
+        *part = std::exchange(next, next + Tile<Real>::cells);
+      }
+    }
+    return {std::move(cells), to_gpu(gpu, tiles)};
+  }
+
+  /// Most of the GPU's memory keeps tiles, and the others pass through the rest.
+  void pass_on(Gpu& gpu, Pass<Real> pass, FixedSums& sums, ExactSum& stress) {
+    const std::size_t count = triangle_.tiling.own.size();
+    const std::size_t tile_bytes = (tile_cells_ + 2 * side) * sizeof(Real);
+    if (!resident_)
+      resident_ = upload(gpu, {0, std::min(count, gpu.free_bytes() / 4 * 3 / tile_bytes)});
+    const auto values = to_gpu(gpu, std::span(pass.values, pass.dims * pass.stride));
+    pass.values = values.data();
+    const auto totals = to_gpu(gpu, sums.of(0));
+    const auto pass_some = [&](const GpuBuffer<Tile<Real>>& tiles) {
+      for (const Real part : pass_over<Real>(gpu, pass, tiles.first(tiles.size()), totals.data(),
+                                             points, sums.scale()))
+        stress += part;
+    };
+    pass_some(resident_->tiles);
+    for (Range rest{0, resident_->tiles.size()}; rest.end < count;) {
+      gpu.require_room(tile_bytes, "a tile of distances");
+      rest = {rest.end, std::min(count, rest.end + gpu.free_bytes() / tile_bytes)};
+      pass_some(upload(gpu, rest).tiles);
+    }
+    gpu.download(totals.data(), std::as_writable_bytes(sums.of(0)));
+  }
+
+  Context& context_;
+  Triangle<Real> triangle_;
+  double least_;
+  std::size_t tile_cells_;
+  std::optional<GpuTiles<Real>> resident_;
+};
+}  // namespace
+
+std::unique_ptr<Pairs> Pairs::of(Context& context, const Data& data, const maps::Sample& sample,
+                                 Model& model) {
+  // So few take no time, and may as well have all digits.
+  constexpr std::size_t most_in_doubles = 512;
+  if (sample.size() <= most_in_doubles)
+    return std::make_unique<TiledPairs<double>>(context, data, sample, model);
+  return std::make_unique<TiledPairs<float>>(context, data, sample, model);
+}
+}  // namespace whorl::mds
