@@ -12,9 +12,11 @@
 #include "whorl/core/cuda_status.hpp"
 #include "whorl/graph/algorithms.hpp"
 #include "whorl/graph/graph500.hpp"
+#include "whorl/learn/gtm/gtm.hpp"
 #include "whorl/learn/kmeans/kmeans.hpp"
 #include "whorl/learn/kmeans/screen.cuh"
 #include "whorl/learn/lda/lda.hpp"
+#include "whorl/learn/mds/mds.hpp"
 #include "whorl/learn/mf/mf.hpp"
 #include "whorl/learn/pls/pls.hpp"
 #include "whorl/primitives/primitives.cuh"
@@ -354,6 +356,30 @@ class Bench {
          [&](Context& context) { return graph::pagerank(context, whole, {0.85, steps, 0}).ranks; });
   }
 
+  /// work(context) returns a figure, which may differ by `slack`.
+  template <class Work>
+  void time_beside_cpu(const char* name, double slack, const Work& work) {
+    Context on_cpu(context_.cluster());
+    double expected = 0;
+    const double cpu = seconds_of([&] { expected = work(on_cpu); });
+    const double own =
+        seconds_of([&] { require(std::abs(work(context_) - expected) <= slack, name); });
+    std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n", name, 1e3 * own, 1e3 * cpu);
+  }
+
+  void time_maps(MatrixView<const float> points) {
+    const MatrixView some(points.data(), points.rows() / 10, 50);
+    const auto steps = static_cast<std::size_t>(sizes_.iterations);
+    std::printf("\nMaps of %zu rows of 50 columns\n", some.rows());
+    time_beside_cpu("mds, with a fifth of them fitted", 1e-3, [&](Context& context) {
+      return mds::fit(context, {some}, {.max_iterations = steps, .sample = some.rows() / 5})
+          .normalized_stress;
+    });
+    time_beside_cpu("gtm", 0.01, [&](Context& context) {
+      return gtm::fit(context, some, {.max_iterations = steps}).log_likelihood;
+    });
+  }
+
   void time_topics_and_factors() {
     constexpr std::uint32_t length = 50;
     const std::uint32_t band = 1 + sizes_.documents / 200;
@@ -371,21 +397,13 @@ class Bench {
       }
     }
     std::printf("\n%zu counts of words in documents\n", plays.size());
-    Context on_cpu(context_.cluster());
-    const auto time = [&](const char* name, double slack, const auto& work) {
-      double expected = 0;
-      const double cpu = seconds_of([&] { expected = work(on_cpu); });
-      const double own =
-          seconds_of([&] { require(std::abs(work(context_) - expected) <= slack, name); });
-      std::printf("  %-44s%9.2f ms, and on the CPU %.2f ms\n", name, 1e3 * own, 1e3 * cpu);
-    };
     const auto steps = static_cast<std::size_t>(sizes_.iterations);
     const std::size_t width = std::min<std::size_t>(sizes_.documents, 128);
-    time("lda, with frozen sweeps", 0, [&](Context& context) {
+    time_beside_cpu("lda, with frozen sweeps", 0, [&](Context& context) {
       const lda::Options options{.topics = width, .iterations = steps, .sync = lda::Sync::frozen};
       return lda::fit(context, documents, words, options).log_likelihood;
     });
-    time("implicit ALS", 0.01, [&](Context& context) {
+    time_beside_cpu("implicit ALS", 0.01, [&](Context& context) {
       const mf::Options options{
           .rank = width, .is_implicit = true, .iterations = steps, .lambda = 10};
       return mf::fit(context, {sizes_.documents, words, plays}, options).train_rmse;
@@ -455,6 +473,7 @@ int main(int argc, char** argv) try {
   bench.time_towns();
   bench.time_kmeans(points.view(), argv[1]);
   bench.time_pls(points.view());
+  bench.time_maps(points.view());
   bench.time_search();
   bench.time_proteins();
   bench.time_graphs();

@@ -12,6 +12,7 @@ declare -A debian_packages=(
   [graphs]="time"
   [texts]="dict-foldoc linux-doc-6.1"
   [ratings]="r-cran-dslabs"
+  [tutorial]="emboss-test"
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"
   [install]="git"
@@ -30,6 +31,7 @@ declare -A python_packages=(
   [genomes]="numpy>=2 scipy>=1.13"
   [graphs]="numpy>=2 scipy>=1.13 networkit>=11"
   [texts]="numpy>=2 scipy>=1.13 tomotopy implicit threadpoolctl"
+  [maps]="scipy>=1.13 ugtm"
   [bench]="faiss-cpu scikit-learn-intelex;platform_machine=='x86_64' plspm"
 )
 

@@ -101,6 +101,16 @@ def test_als_has_the_cpus_predictions(program):
     assert predictions("m.whorl", ratings) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("words", ["mds --sample 90", "gtm --grid 4x4"])
+def test_a_map_is_near_the_cpus(program, words):
+    fit = [*words.split(), "data.npy", "--max-iter", 2, "--summary", "s.json", "--model", "m.whorl"]
+    whorl(*fit, "-o", "cpu.npy")
+    for line in (fit, ["predict", "m.whorl", "data.npy", "--summary", "s.json"]):
+        run(program, *line, *CUDA, "-o", "out.npy", ranks=2)
+        assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+        assert np.quantile(np.abs(np.load("out.npy") - np.load("cpu.npy")), 0.99) < 0.01
+
+
 def test_a_checkpoint_goes_from_device_to_device(program):
     fit = [*FIT, "--restarts", 6]
     expected = whorl(*fit).stdout

@@ -4,6 +4,7 @@
 #include "whorl/core/hash.hpp"
 #include "whorl/io/kmeans_model.hpp"
 #include "whorl/io/lda_model.hpp"
+#include "whorl/io/map_models.hpp"
 #include "whorl/io/mf_model.hpp"
 
 namespace {
@@ -22,6 +23,12 @@ void apply(io::SavedModel saved, std::size_t bytes) {
     const auto whole = io::MfModel::from(std::move(saved));
     const std::array users{whole.users.empty() ? mf::unknown : 0};
     std::ignore = mf::Recommender(whole.model).best(context, users, 3);
+  } else if (saved.header.kind == io::MdsModel::kind) {
+    const Matrix<double> row(1, saved.header.features.names.size());
+    std::ignore = mds::place(context, io::MdsModel::from(std::move(saved)).model, row.view());
+  } else if (saved.header.kind == io::GtmModel::kind) {
+    const Matrix<double> row(1, saved.header.features.names.size());
+    std::ignore = gtm::project(context, io::GtmModel::from(std::move(saved)).model, row.view());
   } else if (io::KMeansModel::from(saved).centers.values().size_bytes() > bytes) {
     std::abort();
   }

@@ -338,3 +338,24 @@ def test_killed_training_resumes_on_other_ranks_to_the_same_bytes(words):
     assert (whorl(*saving, ranks=3).stdout, Path("m.whorl").read_bytes()) == expected
     assert read_json("summary.json")["resumed_from"] >= 10
     assert "seed was 0 and is now 1" in failure(*saving, "-q", "--seed", 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "rows", "steps"),
+    [
+        ("mds --sample 900 --anneal --max-iter 60", 1000, [150, 215]),
+        ("mds --sample 4000 --max-iter 2", 150_000, [3]),
+        ("gtm --max-iter 60", 9000, [5, 20]),
+    ],
+)
+def test_a_killed_map_resumes_on_other_ranks_to_the_same_bytes(words, rows, steps):
+    np.save("data.npy", np.random.default_rng(0).normal(size=(rows, 6)))
+    fit = [*words.split(), "data.npy", "--tol", 0, *OUTPUTS]
+    whorl(*fit)
+    expected = Path("rows.npy").read_bytes(), Path("m.whorl").read_bytes()
+    saving = [*fit, "--checkpoint", "saved", "--checkpoint-every", 0]
+    for count in steps:
+        assert kill_after(count, random.Random(0), *saving, "-t", 1)
+    whorl(*saving, ranks=3)
+    assert (Path("rows.npy").read_bytes(), Path("m.whorl").read_bytes()) == expected
+    assert read_json("summary.json")["resumed_from"] >= steps[-1] - 1

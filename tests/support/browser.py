@@ -11,7 +11,7 @@ import pytest
 
 NAMES = ["<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "{0} &amp; ü", "w" * 300]
 
-# The report forbids scripts, so a page around it does the measuring.
+# Most reports forbid scripts, so a page around it does the measuring.
 PROBE = """<iframe src="report.html" style="border:0;width:%dpx;height:900px"></iframe><pre></pre>
 <script>
 onload = () => {
@@ -35,15 +35,17 @@ onload = () => {
     collisions: ticks.filter(a => ticks.some(b => a !== b && collide(a, b))).length,
     plots: boxes(".plot").map(box => Math.min(box.width, box.height)),
     lowest_tick: Math.min(...ticks.map(box => box.height)),
+    more: %s,
   });
 };
 </script>"""
 
 
-def in_browser(width):
+def in_browser(width, more="null"):
+    """`more` is a script's expression, in which `page` is the report."""
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not installed")
-    Path("probe.html").write_text(PROBE % width)
+    Path("probe.html").write_text(PROBE % (width, more))
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     options = [
         "--headless",

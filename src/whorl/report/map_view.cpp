@@ -181,11 +181,8 @@ auto picked(Cluster& cluster, std::size_t own_rows, const Value& value_of) {
 }
 
 std::vector<std::string> picked_texts(Cluster& cluster, const Texts& texts) {
-  return picked(cluster, texts.size(), [&](std::size_t row, std::size_t) {
-    std::string text = shortened(trimmed(texts[row]), 40);
-    std::ranges::replace_if(text, [](char byte) { return byte >= 0 && byte < ' '; }, ' ');
-    return text;
-  });
+  return picked(cluster, texts.size(),
+                [&](std::size_t row, std::size_t) { return shortened(trimmed(texts[row]), 40); });
 }
 }  // namespace
 
@@ -236,11 +233,12 @@ void MapView::add_to(Page& page) const {
       tags_.empty() ? Colouring{{std::string(colour(0))}, std::vector<std::size_t>(dots_.size())}
                     : colouring_of(tags_);
   std::vector<std::string> dots;
-  std::vector<std::string> labels = labels_;
+  Html labels;
   for (std::size_t dot = 0; dot < dots_.size(); ++dot) {
     dots.push_back(
         fmt::format("{:.5f} {:.5f} {}", dots_[dot][0], dots_[dot][1], colouring.of_dots[dot]));
-    if (!tags_.empty()) labels[dot] += '\t' + tags_[dot];
+    labels += html("{}{}", Html{dot == 0 ? "" : "\n"}, labels_[dot]);
+    if (!tags_.empty()) labels += html("\t{}", tags_[dot]);
   }
   std::string density;
   const double densest = density_.empty() ? 0 : std::log1p(std::ranges::max(density_));
@@ -262,7 +260,7 @@ void MapView::add_to(Page& page) const {
       R"(<noscript><p>The map needs scripts.</p></noscript>)",
       colouring.legend, span_, tags_.empty() ? 0 : 1,
       fmt::to_string(fmt::join(colouring.colours, " ")), fmt::to_string(fmt::join(dots, " ")),
-      fmt::to_string(fmt::join(labels, "\n")), density);
+      labels, density);
   page.add_section("The map", "", Page::card({}, caption, view, true));
   page.set_script(script);
 }

@@ -125,17 +125,17 @@ HWY_INLINE double pass_in_dims(const Pass<Real>& pass, const Tile<Real>& tile, R
 }
 
 template <class Real>
-HWY_INLINE double pass_over(const Pass<Real>& pass, const Tile<Real>& tile, Real* sums) {
+HWY_INLINE double do_job(const Pass<Real>& pass, const Tile<Real>& tile, Real* sums) {
   if (pass.job == Job::forces) return pass_in_dims<Job::forces>(pass, tile, sums);
   if (pass.job == Job::product) return pass_in_dims<Job::product>(pass, tile, sums);
   return pass_rows<Real, 1, Job::degrees>(pass, tile, sums);
 }
 
 double pass_over_floats(const Pass<float>& pass, const Tile<float>& tile, float* sums) {
-  return pass_over(pass, tile, sums);
+  return do_job(pass, tile, sums);
 }
 double pass_over_doubles(const Pass<double>& pass, const Tile<double>& tile, double* sums) {
-  return pass_over(pass, tile, sums);
+  return do_job(pass, tile, sums);
 }
 
 template <std::size_t fixed>
