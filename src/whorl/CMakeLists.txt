@@ -60,6 +60,7 @@ add_library(whorl_engine STATIC
   learn/eigenvectors.cpp
   learn/principal_plane.cpp
   learn/gtm/gtm.cpp
+  learn/gtm/mixture.cpp
   learn/gtm/posterior_cpu.cpp
   learn/gtm/trainer.cpp
   learn/kmeans/checks.cpp

@@ -75,7 +75,8 @@ GtmModel GtmModel::from(SavedModel saved) try {
                  {{count_in(header, "across"), count_in(header, "up")},
                   frame_in(saved),
                   std::move(saved.arrays.at("centers")),
-                  header.figures.at("variance")},
+                  header.figures.at("variance"),
+                  std::move(saved.arrays.at("weights"))},
                  header.settings.at("result") == "modes",
                  header.figures.at("log_likelihood"),
                  header.figures.at("iterations")};
@@ -97,6 +98,7 @@ void GtmModel::write(Cluster& cluster, OutputFile& file) const {
                 {"log_likelihood", log_likelihood},
                 {"iterations", iterations}}},
               {{"mean", as_column(cluster, model.frame.mean)},
-               {"centers", on_root(cluster, model.centers.view())}});
+               {"centers", on_root(cluster, model.centers.view())},
+               {"weights", on_root(cluster, model.weights.view())}});
 }
 }  // namespace whorl::io

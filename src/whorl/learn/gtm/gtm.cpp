@@ -69,11 +69,12 @@ void check(const Options& options) {
 }
 
 void Model::check(std::size_t columns) const {
+  const auto is_near = [](double value) { return std::abs(value) <= 1e12; };
   if (!has_up_to(nodes, max_nodes) || centers.rows() != nodes.size() ||
       centers.columns() != frame.mean.size() || !frame.is_sound() ||
-      !(variance >= 1e-12 && variance <= 1e12) ||
-      !std::ranges::all_of(centers.values(),
-                           [](double value) { return std::abs(value) <= 1e12; })) {
+      weights.columns() != centers.columns() || weights.rows() == 0 ||
+      weights.rows() > max_bases + 1 || !std::ranges::all_of(weights.values(), is_near) ||
+      !(variance >= 1e-12 && variance <= 1e12) || !std::ranges::all_of(centers.values(), is_near)) {
     throw InputError("its map makes no sense");
   }
   if (columns != centers.columns()) throw InputError("the rows lack the model's columns");
@@ -81,7 +82,7 @@ void Model::check(std::size_t columns) const {
 
 Projection project(const Context& context, const Model& model, RealMatrixView rows) {
   model.check(rows.columns());
-  const Mixture mixture(model);
+  const Mixture mixture(context, model);
   const Memory& memory = context.memory();
   Projection found{
       {rows.rows(), 2, memory}, {rows.rows(), 2, memory}, Buffer<double>(rows.rows(), memory)};

@@ -42,6 +42,7 @@ struct Model {
   maps::Frame frame;
   Matrix<double> centers;  ///< Framed, like the variance.
   double variance = 0;
+  Matrix<double> weights;  ///< A row for each basis function. Each center is a mix of these.
 };
 
 struct Projection {

@@ -4,17 +4,22 @@
 namespace whorl::gtm {
 /// Sums round within so many rows, whose edges depend on the data alone.
 inline constexpr std::size_t block_rows = 256;
-/// A node whose log-probability is so far below a row's best gets none of it.
-inline constexpr float negligible = -25;
+/// A node whose log-probability is so far below a row's best gets none of it, as a float
+/// would lose its share anyway.
+inline constexpr float negligible = -17;
 
 /// A model as kernels see it. Nodes are padded to whole panels.
 struct Mixture {
-  explicit Mixture(const Model& model);
+  Mixture(const Context& context, const Model& model);
   [[nodiscard]] std::size_t padded_nodes() const { return places.columns(); }
 
   std::size_t nodes;
-  float sharpness;       ///< −1 / (2 × the variance)
-  Matrix<float> panels;  ///< Of the centers.
+  float sharpness;  ///< −1 / (2 × the variance)
+  /// The centers span only as many dimensions as there are basis functions. Where rows have many
+  /// more, the CPU measures along these axes, and adds each row's distance to them once.
+  Matrix<float> axes;  ///< Padded to whole panels.
+  Matrix<float> axis_panels;
+  Matrix<float> panels;  ///< Of the centers, along the axes if there are any.
   Matrix<float> places;  ///< The nodes' first coordinates, and their second.
   double constant;       ///< The part of a framed row's log-likelihood that all have.
 };

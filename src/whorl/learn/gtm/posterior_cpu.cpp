@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <vector>
 
 #include "whorl/learn/maps/panels.hpp"
 
@@ -32,10 +33,75 @@ HWY_INLINE Vector exponential(Vector power) {
       tag, hn::Add(hn::BitCast(hn::RebindToSigned<Floats>{}, sum), hn::ShiftLeft<23>(whole)));
 }
 
+/// For each vector of nodes, the rows that are near it and their responsibilities. They wait here
+/// so that the sums can stay in registers for many of them.
+class Pending {
+ public:
+  Pending(const Mixture& mixture, std::size_t columns, std::span<float> sums)
+      : columns_(columns),
+        sums_(sums),
+        counts_(sums.empty() ? 0 : mixture.padded_nodes() / lanes),
+        rows_(counts_.size() * room),
+        shares_(rows_.size(), lanes) {}
+
+  [[nodiscard]] bool is_wanted() const { return !sums_.empty(); }
+
+  HWY_INLINE void add(std::size_t first_node, const float* row, Vector shares) {
+    const std::size_t group = first_node / lanes;
+    const std::size_t at = group * room + counts_[group]++;
+    rows_[at] = row;
+    hn::Store(shares, Floats{}, shares_.values().data() + at * lanes);
+    if (counts_[group] == room) flush(group);
+  }
+
+  void finish() {
+    for (std::size_t group = 0; group < counts_.size(); ++group) flush(group);
+  }
+
+ private:
+  static constexpr std::size_t room = 32;
+
+  /// With no `width` it adds up the responsibilities alone.
+  template <std::size_t width>
+  HWY_INLINE void add_columns(std::size_t group, std::size_t first) {
+    const Floats tag;
+    const std::size_t node = group * lanes;
+    float* const into =
+        &sums_[(node / maps::panel_width * (columns_ + 1) + first) * maps::panel_width +
+               node % maps::panel_width];
+    Vector sums[std::max<std::size_t>(width, 1)];
+    for (std::size_t one = 0; one < std::size(sums); ++one)
+      sums[one] = hn::Load(tag, into + one * maps::panel_width);
+    for (std::size_t at = group * room; at < group * room + counts_[group]; ++at) {
+      const Vector shares = hn::Load(tag, shares_.values().data() + at * lanes);
+      for (std::size_t one = 0; one < std::size(sums); ++one)
+        sums[one] =
+            hn::MulAdd(shares, hn::Set(tag, width > 0 ? rows_[at][first + one] : 1), sums[one]);
+    }
+    for (std::size_t one = 0; one < std::size(sums); ++one)
+      hn::Store(sums[one], tag, into + one * maps::panel_width);
+  }
+
+  HWY_NOINLINE void flush(std::size_t group) {
+    std::size_t column = 0;
+    for (; column + 8 <= columns_; column += 8) add_columns<8>(group, column);
+    for (; column + 2 <= columns_; column += 2) add_columns<2>(group, column);
+    if (column < columns_) add_columns<1>(group, column);
+    add_columns<0>(group, columns_);
+    counts_[group] = 0;
+  }
+
+  std::size_t columns_;
+  std::span<float> sums_;
+  std::vector<std::size_t> counts_;
+  std::vector<const float*> rows_;
+  Matrix<float> shares_;
+};
+
 /// Most nodes are far from a row, so only the vectors that are `near` are worked on.
 HWY_INLINE Posterior posterior_of(const Mixture& mixture, std::span<const float> row,
                                   std::span<float> squares, std::span<std::uint32_t> near,
-                                  std::span<float> sums) {
+                                  Pending& pending) {
   const Floats tag;
   std::ranges::fill(squares.subspan(mixture.nodes), HUGE_VALF);
   Vector least = hn::Set(tag, HUGE_VALF);
@@ -73,50 +139,73 @@ HWY_INLINE Posterior posterior_of(const Mixture& mixture, std::span<const float>
   posterior.mean[1] = sum_of(moments[1]) / sum;
   posterior.mean_square = sum_of(moments[2]) / sum;
 
-  for (const std::uint32_t at : near.first(sums.empty() ? 0 : count)) {
-    const Vector responsibility = hn::Mul(hn::Load(tag, &squares[at]), hn::Set(tag, 1 / sum));
-    float* into = &sums[at / maps::panel_width * maps::panel_width * (row.size() + 1) +
-                        at % maps::panel_width];
-    for (const float value : row) {
-      hn::Store(hn::MulAdd(responsibility, hn::Set(tag, value), hn::Load(tag, into)), tag, into);
-      into += maps::panel_width;
-    }
-    hn::Store(hn::Add(responsibility, hn::Load(tag, into)), tag, into);
-  }
+  for (const std::uint32_t at : near.first(pending.is_wanted() ? count : 0))
+    pending.add(at, row.data(), hn::Mul(hn::Load(tag, &squares[at]), hn::Set(tag, 1 / sum)));
   return posterior;
+}
+
+/// Fills in a row's place `along` the axes, and returns its squared distance to them.
+HWY_INLINE float split_off(const Mixture& mixture, std::span<const float> row,
+                           std::span<float> along, std::span<float> padded) {
+  const Floats tag;
+  for (std::size_t axis = 0; axis < along.size(); axis += lanes) {
+    const float* const panel =
+        &mixture.axis_panels.row(axis / maps::panel_width)[axis % maps::panel_width];
+    Vector sum = hn::Zero(tag);
+    Vector other = sum;
+    // Two sums take turns, so that neither waits for itself.
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const Vector next = hn::MulAdd(hn::Set(tag, row[column]),
+                                     hn::Load(tag, panel + column * maps::panel_width), other);
+      other = sum;
+      sum = next;
+    }
+    alignas(64) float some[lanes];
+    hn::Store(hn::Add(sum, other), tag, some);
+    std::copy_n(some, std::min(lanes, along.size() - axis), &along[axis]);
+  }
+  std::ranges::copy(row, padded.begin());
+  Vector square = hn::Zero(tag);
+  for (std::size_t at = 0; at < padded.size(); at += lanes) {
+    Vector rest = hn::Load(tag, &padded[at]);
+    for (std::size_t axis = 0; axis < along.size(); ++axis)
+      rest = hn::NegMulAdd(hn::Set(tag, along[axis]), hn::Load(tag, &mixture.axes.row(axis)[at]),
+                           rest);
+    square = hn::MulAdd(rest, rest, square);
+  }
+  return sum_of(square);
 }
 
 void find_posteriors(const Mixture& mixture, MatrixView<const float> rows,
                      std::span<Posterior> posteriors, std::span<float> sums) {
+  Matrix<float> along(maps::rows_at_once, mixture.axes.rows());
+  Buffer<float> padded(mixture.axes.columns());
+  std::array<float, maps::rows_at_once> beside{};
   Matrix<float> squares(maps::rows_at_once, mixture.padded_nodes());
   std::vector<std::uint32_t> near(squares.columns() / lanes + 1);
   std::ranges::fill(sums, 0);
+  Pending pending(mixture, rows.columns(), sums);
   for (std::size_t first = 0; first < rows.rows(); first += maps::rows_at_once) {
     const auto some = rows.slice(first, std::min(maps::rows_at_once, rows.rows() - first));
-    maps::measure(some, mixture.panels.view(), squares.view(), /*is_squared=*/true);
-    for (std::size_t row = 0; row < some.rows(); ++row)
-      posteriors[first + row] = posterior_of(mixture, some.row(row), squares.row(row), near, sums);
+    const bool has_axes = along.columns() > 0;
+    for (std::size_t row = 0; has_axes && row < some.rows(); ++row)
+      beside.at(row) = split_off(mixture, some.row(row), along.row(row), padded);
+    maps::measure(has_axes ? along.view().slice(0, some.rows()) : some, mixture.panels.view(),
+                  squares.view(), /*is_squared=*/true);
+    for (std::size_t row = 0; row < some.rows(); ++row) {
+      Posterior& posterior = posteriors[first + row] =
+          posterior_of(mixture, some.row(row), squares.row(row), near, pending);
+      posterior.least_square += beside.at(row);
+      posterior.mean_square += beside.at(row);
+    }
   }
+  pending.finish();
 }
 }  // namespace whorl::gtm::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace whorl::gtm {
-Mixture::Mixture(const Model& model)
-    : nodes(model.nodes.size()),
-      sharpness(static_cast<float>(-0.5 / model.variance)),
-      panels(maps::panels_of<float>(Matrix<float>(model.centers.view()).view())),
-      places(2, panels.rows() * maps::panel_width),
-      constant(static_cast<double>(model.centers.columns()) / 2 *
-                   std::log(-sharpness / std::numbers::pi) -
-               std::log(nodes)) {
-  for (std::size_t node = 0; node < nodes; ++node) {
-    places.row(0)[node] = static_cast<float>(model.nodes.point(node)[0]);
-    places.row(1)[node] = static_cast<float>(model.nodes.point(node)[1]);
-  }
-}
-
 HWY_EXPORT(find_posteriors);
 void find_posteriors(const Mixture& mixture, MatrixView<const float> rows,
                      std::span<Posterior> posteriors, std::span<float> sums) {

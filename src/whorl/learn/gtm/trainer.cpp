@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <numeric>
 
+#include "whorl/learn/dense.hpp"
 #include "whorl/learn/eigenvectors.hpp"
 #include "whorl/learn/gtm/posterior.hpp"
 #include "whorl/learn/maps/panels.hpp"
@@ -12,19 +13,9 @@
 
 namespace whorl::gtm {
 namespace {
-using Dense = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Eigen::Index;
 /// Where the centers can pass through all rows, the likelihood has no bound.
 constexpr double least_variance = 1e-8;
-
-Eigen::Map<const Dense> dense(MatrixView<const double> values) {
-  return {values.data(), static_cast<Index>(values.rows()), static_cast<Index>(values.columns())};
-}
-
-Matrix<double> plain(const Dense& values) {
-  return Matrix<double>(MatrixView(values.data(), static_cast<std::size_t>(values.rows()),
-                                   static_cast<std::size_t>(values.cols())));
-}
 
 /// A row for each node: the basis functions there, and a 1.
 Dense basis_of(const Options& options) {
@@ -121,11 +112,12 @@ class Trainer {
   void adopt(const State& state) {
     model_.centers = plain(basis_ * dense(state.weights.view()));
     model_.variance = state.variance;
+    model_.weights = Matrix<double>(state.weights.view());
   }
 
   [[nodiscard]] Expectation expect(const State& state) {
     adopt(state);
-    const Mixture mixture(model_);
+    const Mixture mixture(context_, model_);
     const std::size_t width = rows_.columns() + 1;
     FixedSums sums(context_, mixture.padded_nodes() * width, bound_);
     const std::array totals = find_all(mixture, sums);
