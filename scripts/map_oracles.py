@@ -16,7 +16,7 @@ def stress(distances: Array, positions: Array, weights: Array | float = 1) -> fl
 
 def smacof(distances: Array, weights: Array, positions: Array, iterations: int) -> Array:
     def laplacian(values: Array) -> Array:
-        return np.diag(values.sum(axis=1)) - values
+        return np.asarray(np.diag(values.sum(axis=1)) - values)
 
     weights = np.where(np.isnan(distances), 0, weights)
     inverse = np.linalg.pinv(laplacian(weights), rcond=1e-12, hermitian=True)

@@ -35,7 +35,9 @@ void bind_mds(nb::module_& module) {
         });
         return to_array(std::move(positions));
       });
-  module.def("for_a_square_matrix", [] { return io::for_a_square_matrix({}); });
+  module.def("for_a_square_matrix", [](bool are_distances) {
+    return io::for_a_square_matrix({.is_of_distances = are_distances});
+  });
   module.def("mds_fit", [](Session& session, const Rows& rows, const io::Features& features,
                            bool are_distances, const std::optional<Rows>& weights,
                            const std::optional<Rows>& start, mds::Options options) {

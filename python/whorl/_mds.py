@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._maps import Map
-from whorl._session import FilePath, real_number, seed_from, session_to_fit, whole_number
-from whorl._tables import Data, as_table, features_of, in_common_order, read_with
+from whorl._session import FilePath, real_number, seed_from, session_to_fit, together, whole_number
+from whorl._tables import Data, Rows, Table, as_table, features_of, in_common_order, read_with
 
 
 class MDS(Map):
@@ -103,7 +103,7 @@ class MDS(Map):
         )
         with session_to_fit(self) as opened:
             table = in_common_order(opened, read_with(opened, X, _reading(are_distances)))
-            given = None if weights is None else read_with(opened, weights, _reading(True)).values
+            given = None if weights is None else _weights_for(opened, table, weights)
             start = None if word else as_table(opened, self.init).values
             features = features_of(table.columns, table.values.shape[1])
             native, self.embedding_, trace, self.resumed_from_ = _core.mds_fit(
@@ -121,7 +121,10 @@ class MDS(Map):
     def transform(self, X: Data) -> NDArray[np.float64]:
         """Places new rows. With "precomputed" they hold the distances to the rows of the fit."""
         native: _core.MdsModel = self._fitted()
-        with self._query(X, _reading(native.takes_distances)) as (opened, rows):
+        options = (
+            _core.for_a_square_matrix(False) if native.takes_distances else _core.ReadOptions()
+        )
+        with self._query(X, options) as (opened, rows):
             return native.place(opened, rows)
 
     def __sklearn_tags__(self) -> Any:
@@ -142,4 +145,12 @@ class MDS(Map):
 
 
 def _reading(are_distances: bool) -> _core.ReadOptions:
-    return _core.for_a_square_matrix() if are_distances else _core.ReadOptions()
+    return _core.for_a_square_matrix(True) if are_distances else _core.ReadOptions()
+
+
+def _weights_for(opened: _core.Session, distances: Table, weights: Data) -> Rows:
+    table = read_with(opened, weights, _core.for_a_square_matrix(False))
+    with together(opened):
+        if table.columns and distances.columns and table.columns != distances.columns:
+            raise ValueError("the columns of weights must be those of X, in their order")
+    return table.values

@@ -25,13 +25,21 @@ class MapRun : public Run {
   [[nodiscard]] report::MapView view(MatrixView<const double> positions);
   void write_result(std::vector<io::Column> columns);
 
+  /// This rank's ids, or else a matrix's names; or none.
+  [[nodiscard]] const Texts& labels() const {
+    return arguments_.table.id.empty() ? names_ : data.ids;
+  }
+  /// Throws InputError if another file's `ids`, if any, are the labels in another order.
+  void require_same_order(const std::string& path, const Texts& ids);
+
   io::NumericTable data;
-  /// Of this rank's rows, for the report.
-  Texts labels;
 
  private:
+  void read_colours();
+
   const MapArguments& arguments_;
   OutputFile& output_;
+  Texts names_;
   Texts tags_;
 };
 

@@ -26,6 +26,17 @@ io::NumericTable read_weights(MapRun& run, const Arguments& arguments) {
   return weights;
 }
 
+io::NumericTable read_start(MapRun& run, const Arguments& arguments) {
+  io::NumericTable start = io::read_table(run.context(), arguments.init, {.may_label_rows = true});
+  if (start.total_rows != run.data.total_rows || start.names.size() != arguments.mds.dims) {
+    throw InputError(fmt::format(
+        "{}: it has {} of {}, and needs {} of {}", arguments.init, counted(start.total_rows, "row"),
+        counted(start.names.size(), "column"), run.data.total_rows, arguments.mds.dims));
+  }
+  run.require_same_order(arguments.init, start.ids);
+  return start;
+}
+
 void run_mds(Cluster& cluster, Arguments arguments) {
   mds::Options& options = arguments.mds;
   options.seed = arguments.common.seed;
@@ -36,17 +47,13 @@ void run_mds(Cluster& cluster, Arguments arguments) {
     throw UsageError("--distances takes all rows and columns, so no --drop-missing or --columns");
   if (arguments.wants_names && !arguments.common.output.empty())
     io::check_table_path(arguments.common.output, true);
+  arguments.table.is_of_distances = arguments.are_distances;
   if (arguments.are_distances) arguments.table = io::for_a_square_matrix(arguments.table);
   MapRun run(cluster, arguments);
   const io::NumericTable& table = run.data;
   mds::Data data{table.view(), arguments.are_distances};
   if (arguments.are_distances) {
-    naming(arguments.data, [&] { io::require_square(table); });
     if (table.named) data.names = table.names;
-    const std::size_t first = cluster.place(data.rows.rows()).first;
-    for (std::size_t row = 0; row < data.rows.rows(); ++row)
-      run.labels.push_back(
-          table.named || table.ids.empty() ? table.names[first + row] : table.ids[row], {});
   } else if (io::looks_like_distances(cluster, table)) {
     run.context().observer().warning(
         "the table looks like a matrix of distances; if it is one, pass --distances");
@@ -55,8 +62,7 @@ void run_mds(Cluster& cluster, Arguments arguments) {
   if (!arguments.weights.empty()) data.weights = (weights = read_weights(run, arguments)).view();
   io::NumericTable init;
   if (!arguments.init.empty() && !options.starts_at_random)
-    options.start =
-        (init = io::read_table(run.context(), arguments.init, {.may_label_rows = true})).view();
+    options.start = (init = read_start(run, arguments)).view();
 
   run.start_computing();
   mds::Result result =
@@ -76,7 +82,7 @@ void run_mds(Cluster& cluster, Arguments arguments) {
         .write(cluster, *run.model());
   }
   std::vector columns{coordinates(result.positions.view())};
-  if (arguments.wants_names) io::prepend_ids(columns, "name", run.labels);
+  if (arguments.wants_names) io::prepend_ids(columns, "name", run.labels());
   run.write_result(columns);
   run.finish(
       {{"stress", result.stress},
@@ -85,10 +91,11 @@ void run_mds(Cluster& cluster, Arguments arguments) {
        {"converged", result.converged},
        {"rows", static_cast<std::int64_t>(table.total_rows)},
        {"fitted", static_cast<std::int64_t>(fitted)}},
-      fmt::format("{}{} in {}, normalized stress {:.4g}; {} at iteration {}",
+      fmt::format("{}{} in {}, normalized stress {:.4g}{}; {} at iteration {}",
                   counted(table.total_rows, "row"),
                   fitted < table.total_rows ? fmt::format(" ({} fitted)", fitted) : "",
                   counted(options.dims, "dimension"), result.normalized_stress,
+                  fitted < table.total_rows ? " among the fitted" : "",
                   result.converged ? "converged" : "stopped by --max-iter", result.iterations));
 }
 }  // namespace

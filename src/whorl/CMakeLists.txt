@@ -99,6 +99,7 @@ add_library(whorl_engine STATIC
   learn/lda/word_topics.cpp
   learn/maps/panels_cpu.cpp
   learn/maps/sample.cpp
+  learn/mds/landmarks.cpp
   learn/mds/mds.cpp
   learn/mds/pairs.cpp
   learn/mds/pass_cpu.cpp

@@ -88,6 +88,32 @@ def test_weighted_scaling_matches_exact_solves(kind, rows, close):
     assert summary["normalized_stress"] == pytest.approx(summary["stress"] / total, rel=1e-5)
 
 
+def test_short_distances_alone_give_the_true_map():
+    distances = cdist(*[np.random.default_rng(0).random((300, 2))] * 2)
+    found = mds(np.where(distances < 0.25, distances, np.nan), "--distances", ranks=2)
+    assert cdist(found, found) == pytest.approx(distances, abs=0.01)
+    distances[:9, 9:] = distances[9:, :9] = np.nan
+    np.save("apart.npy", distances)
+    assert "no distance between them" in whorl("mds", "apart.npy", "--distances").stderr
+
+
+def test_an_outlier_leaves_the_others_their_shape():
+    rows = np.random.default_rng(0).normal(size=(600, 2))
+    rows[0] = 99_999
+    found = mds(rows)
+    assert cdist(found, found) == pytest.approx(cdist(rows, rows), abs=1e-3)
+
+
+def test_a_result_serves_as_a_start_unless_it_was_sorted():
+    Path("d.csv").write_text(SMALL.replace("a,b,c,d", "4,3,2,1"))
+    whorl("mds", "d.csv", "--distances", "--names", "-o", "map.csv")
+    again = mds("d.csv", "--distances", "--init", "map.csv", "--max-iter", 0, ranks=2)
+    assert again == pytest.approx(pd.read_csv("map.csv").to_numpy()[:, 1:])
+    pd.read_csv("map.csv").sort_values("name").to_csv("map.csv", index=False)
+    for flags in ["--init map.csv", "--report r.html --color x0 --color-file map.csv"]:
+        assert "map.csv: its rows must" in failure("mds", "d.csv", "--distances", *flags.split())
+
+
 def test_annealing_escapes_poor_starts():
     def stresses(*flags):
         for seed in range(6):
@@ -149,6 +175,12 @@ def test_the_same_bytes_on_any_threads_ranks_and_memory(flags):
         "a\t0\t3\t4\t6\nb\t3\t0\t5\t4\nc\t4\t5\t0\t3\nd\t6\t4\t3\t0\n",
         ",0,1,2,3\n0,0,3,4,6\n1,3,0,5,4\n2,4,5,0,3\n3,6,4,3,0\n",
         ",a,b,c,d\na,0,,,\nb,3,0,,\nc,4,5,0,\nd,6,4,3,0\n",
+        ",1,2,3,4\n1,0,3,4,6\n2,3,0,5,4\n3,4,5,0,3\n4,6,4,3,0\n",
+        '"","101","7","33","001"\n"101",0,,,\n"7",3,0,,\n"33",4,5,0,\n"001",6,4,3,0\n',
+        "site,9,8,7,6\n9,0,3,4,6\n8,3,0,5,4\n7,4,5,0,3\n6,6,4,3,0\n",
+        SMALL.replace("a,b,c,d", "1,2,10,007"),
+        ",3,4,6\n3,,5,4\n4,5,,3\n6,4,3,\n".replace("3", "3.0"),
+        "    4\nant   0 3 4 6\nbee   3 0 5 4\ncat   4 5 0 3\ndog   6 4 3 0\n",
         "a,b,c,d\n0\n3,0\n4,5,0\n6,4,3,0\n",
         "Kilometres\n\n,a,b,c,d\na,,3,4,6\nb,,,5,4\nc,,,,3\nd,,,,\n",
     ],
@@ -191,7 +223,7 @@ def test_flat_data_is_mapped_exactly(rows):
         ),
         (SMALL.replace("0", "9"), "--distances", 1, "similarities"),
         ("a,b,c\n0,1,\n1,0,\n,,0\n", "--distances", 1, "row 'c' has no distance"),
-        (SMALL.replace("a,b,c,d", "11,12,13,14"), "--distances", 1, "--header yes"),
+        (SMALL.replace("a,b,c,d", "0,12,13,14"), "--distances", 1, "--header yes"),
         ("a,b,c\n0,,\n1,0,\n2,2,0\n", "--distances --sample 2", 1, "both sides"),
         (SMALL, "--init d.csv", 1, "needs 4 of 2"),
         (SMALL, "--dims 33", 2, "from 1 to 32"),

@@ -48,6 +48,12 @@ def test_a_weight_of_zero_is_a_missing_distance():
     assert np.array_equal(model.transform(distances[:3]), model.embedding_[:3])
 
 
+def test_weights_in_another_order_are_refused():
+    distances = pd.DataFrame(1 - np.eye(3), columns=list("abc"))
+    with pytest.raises(ValueError, match="in their order"):
+        whorl.MDS(metric="precomputed").fit(distances, weights=distances.iloc[::-1, ::-1])
+
+
 def test_the_parts_of_a_gtm_give_its_scores():
     model = whorl.GTM((5, 8), max_iter=9).fit(FRAME)
     logs = -cdist(FRAME, model.centers_, "sqeuclidean") / (2 * model.noise_variance_)

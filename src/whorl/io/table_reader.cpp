@@ -86,10 +86,11 @@ NumericTable read_table_like(Context& context, const std::string& path, const Nu
   return read_as_requested(context, path, request);
 }
 
-Texts read_texts(Context& context, const std::string& path, const std::string& column) {
+Texts read_texts(Context& context, const std::string& path, const std::string& column,
+                 const std::function<void(std::span<const std::string>)>& hear_names) {
   Texts texts;
   use_file(context, path,
-           {.options = {.columns = {column}},
+           {.options = {.columns = {column}, .check_names = hear_names},
             .is_companion = true,
             .roles = {{.noun = "the text", .is_text = true, .may_be_empty = true}}},
            [&](Reading& reading) {

@@ -39,8 +39,10 @@ struct ReadOptions {
   std::string advice_on_text;
   /// In a text file, the cells after the end of a short row are empty, and no fault.
   bool pads_short_rows = false;
-  /// Without an `id`, a first column of text or an index is taken for it.
+  /// Without an `id`, a first column of labels is taken for it.
   bool may_label_rows = false;
+  /// It is a square matrix with zeros on its diagonal, which tells numbers that are names apart.
+  bool is_of_distances = false;
 
   // For text files. What is unset is worked out from the first lines.
   std::optional<bool> header;
@@ -81,8 +83,9 @@ struct NumericTable {
                                            const ReadOptions& data_options = {});
 
 /// Collective. A run of one column's cells for each rank.
-[[nodiscard]] Texts read_texts(Context& context, const std::string& path,
-                               const std::string& column);
+[[nodiscard]] Texts read_texts(
+    Context& context, const std::string& path, const std::string& column,
+    const std::function<void(std::span<const std::string>)>& hear_names = nullptr);
 
 /// Gets the next rows of this rank, and about how many the file has before them. Returns whether to
 /// go on. It must not communicate, as the ranks are called unequally often.

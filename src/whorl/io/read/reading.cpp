@@ -94,7 +94,7 @@ NumericTable Reading::read_all() {
   });
   table.total_rows = count_rows(cluster_, request_, table.view().rows(), rows.dropped_rows());
   table.has_dropped_rows = cluster_.allreduce(rows.dropped_rows(), Max{}) > 0;
-  if (source_->is_text() &&
+  if (source_->is_text() && !request_.options.may_label_rows &&
       cluster_.allreduce(context_.memory().has_spilled() ? 1 : 0, Max{}) == 0) {
     note_a_total_row(cluster_, request_, table);
   }

@@ -267,7 +267,9 @@ Selection select_columns(const Schema& schema, const Request& request) {
   Selection selection;
   if (!options.id.empty()) selection.id = index.find(options.id);
   if (options.may_label_rows && !selection.id && schema.columns.size() > 1 &&
-      (schema.columns[0].is_text || schema.columns[0].role == FileColumn::Role::index))
+      (schema.columns[0].is_text ||
+       is_usual_name(schema.columns[0].name, {.usual_names = {"name", "id"}}) ||
+       schema.columns[0].role == FileColumn::Role::index))
     selection.id = 0;
   if (!options.tag.empty()) {
     selection.labels = {index.find(options.tag)};

@@ -39,6 +39,22 @@ bool looks_like_a_scale(const SampleRow& row) {
   return values.size() >= 5 || (values.front() >= 1800 && values.back() <= 2200);
 }
 
+// Beside its corner, a matrix's first row has the labels of the rows below. So has a symmetric one
+// with an empty diagonal, but its cells are seldom distinct whole numbers.
+bool names_the_rows_too(const SampleRow& row, std::span<const SampleRow> below) {
+  if (row.kinds[0] == CellKind::number || below.size() < 2 || row.fields.size() <= below.size())
+    return false;
+  std::set<std::string> labels;
+  for (std::size_t at = 0; at < below.size(); ++at) {
+    const std::string label = name_in(below[at].fields[0]);
+    const bool is_whole = label.find_first_not_of("0123456789") == std::string::npos;
+    if (label != name_in(row.fields[at + 1]) || !labels.insert(label).second ||
+        (!is_whole && below[at].kind(at + 1) == CellKind::empty))
+      return false;
+  }
+  return true;
+}
+
 // Where the table starts among the sample's rows. Those before are titles.
 struct Start {
   std::size_t row = 0;
@@ -66,6 +82,7 @@ class StartFinder {
   }
 
   [[nodiscard]] Start find() const {
+    if (const auto start = start_of_matrix()) return *start;
     std::size_t full = 0;
     while (full < rows_.size() && may_be_title(full)) ++full;
     if (full < rows_.size() && says_names(rows_[full])) {
@@ -85,6 +102,24 @@ class StartFinder {
   }
 
  private:
+  [[nodiscard]] std::optional<Start> start_of_matrix() const {
+    const ReadOptions& options = request_.options;
+    if (!options.is_of_distances || options.header || rows_.size() < 3) return std::nullopt;
+    const auto is_zero = [](const SampleRow& row) {
+      return parse_number(name_in(row.fields[0]), {}) == 0;
+    };
+    const SampleRow& first = rows_[0];
+    // PHYLIP starts with the number of rows.
+    if (first.fields.size() == 1 && first.kind(0) == CellKind::number && !is_zero(first) &&
+        rows_[1].kind(0) == CellKind::text)
+      return Start{1, false};
+    if (names_the_rows_too(first, std::span(rows_).subspan(1))) return Start{0, true};
+    if (first.kind(0) == CellKind::number && first.fields.size() > 1 && !is_zero(first) &&
+        is_zero(rows_[1]))
+      return Start{0, true};
+    return std::nullopt;
+  }
+
   [[nodiscard]] bool may_be_title(std::size_t index) const {
     const SampleRow& row = rows_[index];
     const bool is_all_numbers = row.count(CellKind::number) > 1 && row.count(CellKind::text) == 0;
@@ -114,6 +149,9 @@ class StartFinder {
     if (!request_.roles.empty()) return names_roles(row);
     if (has_wanted_names(row) || (counts_from_zero(row) && !has_text_column_like(row))) return true;
     if (heads_an_index(row)) return true;
+    if (request_.options.may_label_rows &&
+        names_the_rows_too(row, {&row + 1, rows_.data() + rows_.size()}))
+      return true;
     if (!above_numbers(row, CellKind::number).empty()) return false;
     if (std::ranges::count(is_numeric_, true) == 0) return row.count(CellKind::text) > 0;
     return !std::ranges::all_of(above_numbers(row, CellKind::text), looks_like_quantity);
@@ -381,6 +419,7 @@ Dialect detect_dialect(const Sample& sample, const Request& request) {
   const auto names = start.is_header ? names_in(first, body, sample.width)
                                      : std::vector<std::string>(sample.width);
   dialect.schema = make_schema(names, start.is_header, body, request);
+  if (start.is_header && names_the_rows_too(first, body)) dialect.schema.columns[0].is_text = true;
   dialect.usual_fields = std::max(sample.width, dialect.schema.columns.size());
   return dialect;
 }

@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-#include "whorl/core/random.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/learn/mds/placer.hpp"
 #include "whorl/learn/mds/smacof.hpp"
@@ -80,17 +79,7 @@ Matrix<double> given_start(Context& context, RealMatrixView rows, const Options&
 
 std::vector<std::array<double, 2>> shepard_of(Pairs& pairs, const Model& model,
                                               const Options& options) {
-  std::vector<std::array<std::size_t, 2>> chosen;
-  RandomStream random(Random(options.seed).bits(2, 0));
-  const std::size_t points = pairs.points;
-  const bool takes_all = points * (points - 1) / 2 <= options.shepard_pairs;
-  for (std::size_t one = 0; takes_all && one < points; ++one) {
-    for (std::size_t other = 0; other < one; ++other) chosen.push_back({one, other});
-  }
-  while (!takes_all && chosen.size() < options.shepard_pairs) {
-    const std::size_t one = random.below(points);
-    chosen.push_back({one, (one + 1 + random.below(points - 1)) % points});
-  }
+  const auto chosen = pairs.some(options.shepard_pairs, options.seed);
   std::vector<std::array<double, 2>> shepard;
   for (std::size_t at = 0; const double given : pairs.distances_of(chosen)) {
     const auto [one, other] = chosen[at++];
@@ -117,7 +106,7 @@ void solve(Context& context, const Data& data, const Options& options, const map
   const Matrix<double> positions = smacof.run(
       [&] {
         if (options.start) return given_start(context, *options.start, options, scale);
-        return options.starts_at_random ? smacof.random_start() : smacof.classical_start();
+        return options.starts_at_random ? smacof.random_start() : smacof.usual_start();
       },
       result);
   model.positions = transposed(positions.view(), scale);

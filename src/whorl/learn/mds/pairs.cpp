@@ -1,5 +1,6 @@
 #include "whorl/learn/mds/pairs.hpp"
 
+#include "whorl/core/random.hpp"
 #include "whorl/learn/mds/on_gpu.hpp"
 #include "whorl/learn/mds/triangle.hpp"
 #include "whorl/precision/exact_sum.hpp"
@@ -19,6 +20,7 @@ class TiledPairs final : public Pairs {
         tile_cells_(Tile<Real>::cells * (data.weights ? 2 : 1)) {
     points = sample.size();
     is_double = std::is_same_v<Real, double>;
+    longest = triangle_.longest;
     weight_scale = triangle_.weight_scale;
   }
 
@@ -41,11 +43,11 @@ class TiledPairs final : public Pairs {
                             : weighting == Weighting::squares
                                 ? triangle_.longest * triangle_.longest
                                 : 1;
-    const double longest = job == Job::degrees   ? 1
-                           : job == Job::product ? reach
-                                                 : reach + triangle_.longest;
+    const double greatest = job == Job::degrees   ? 1
+                            : job == Job::product ? reach
+                                                  : reach + triangle_.longest;
     FixedSums sums(context_, values.values().size(),
-                   static_cast<double>(points) * heaviest * longest);
+                   static_cast<double>(points) * heaviest * greatest);
     std::vector<ExactSum> stresses(context_.threads().count());
     context_.cluster().together([&] {
       if (Gpu* gpu = context_.gpu()) return pass_on(*gpu, pass, sums, stresses.front());
@@ -71,6 +73,33 @@ class TiledPairs final : public Pairs {
     });
     context_.cluster().allreduce_each(std::span(distances), Max{});
     return distances;
+  }
+
+  bool shorten(std::vector<Paths>& paths) override {
+    const auto lower = [](Paths& own, const Paths other, float step = 0) {
+      for (std::size_t at = 0; at < own.size(); ++at) own[at] = std::min(own[at], other[at] + step);
+    };
+    std::vector found(context_.threads().count(), paths);
+    context_.threads().for_each(
+        triangle_.tiling.own.size(), [&](std::size_t index, std::size_t thread) {
+          const Tile<Real> tile = triangle_.tile(index, thread);
+          for (std::size_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+            for (std::size_t column = tile.columns.begin; column < tile.columns.end; ++column) {
+              const auto distance =
+                  static_cast<float>(tile.distances[row % side * side + column % side]);
+              if (distance < 0) continue;
+              lower(found[thread][row], paths[column], distance);
+              lower(found[thread][column], paths[row], distance);
+            }
+          }
+        });
+    context_.stop_if_asked();
+    for (std::size_t thread = 1; thread < found.size(); ++thread) {
+      for (std::size_t point = 0; point < points; ++point)
+        lower(found[0][point], found[thread][point]);
+    }
+    context_.cluster().allreduce_each(std::span(found[0]), lower);
+    return std::exchange(paths, found[0]) != found[0];
   }
 
  private:
@@ -144,6 +173,26 @@ std::unique_ptr<Pairs> Pairs::of(Context& context, const Data& data, const maps:
   constexpr std::size_t most_in_doubles = 512;
   if (sample.size() <= most_in_doubles)
     return std::make_unique<TiledPairs<double>>(context, data, sample, model);
-  return std::make_unique<TiledPairs<float>>(context, data, sample, model);
+  std::unique_ptr<Pairs> pairs = std::make_unique<TiledPairs<float>>(context, data, sample, model);
+  // Beside an outlier's squared distances, floats would lose all the others.
+  std::vector<double> distances = pairs->distances_of(pairs->some(200, 0));
+  std::erase_if(distances, [](double distance) { return distance <= 0; });
+  std::ranges::sort(distances);
+  if (distances.empty() || pairs->longest < 300 * distances[distances.size() / 2]) return pairs;
+  pairs.reset();
+  return std::make_unique<TiledPairs<double>>(context, data, sample, model);
+}
+
+std::vector<std::array<std::size_t, 2>> Pairs::some(std::size_t count, std::uint64_t seed) const {
+  std::vector<std::array<std::size_t, 2>> chosen;
+  const bool takes_all = points * (points - 1) / 2 <= count;
+  for (std::size_t one = 0; takes_all && one < points; ++one) {
+    for (std::size_t other = 0; other < one; ++other) chosen.push_back({one, other});
+  }
+  for (RandomStream random(Random(seed).bits(2, 0)); !takes_all && chosen.size() < count;) {
+    const std::size_t one = random.below(points);
+    chosen.push_back({one, (one + 1 + random.below(points - 1)) % points});
+  }
+  return chosen;
 }
 }  // namespace whorl::mds

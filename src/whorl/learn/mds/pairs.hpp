@@ -3,6 +3,8 @@
 #include "whorl/learn/mds/pass.hpp"
 
 namespace whorl::mds {
+using Paths = std::array<float, 16>;
+
 /// The fitted points' pairs, in framed units. Values for points have a row for each dimension. All
 /// members are collective.
 class Pairs {
@@ -22,9 +24,17 @@ class Pairs {
   /// Negative for a pair that has none. Each pair's points differ.
   [[nodiscard]] virtual std::vector<double> distances_of(
       std::span<const std::array<std::size_t, 2>> pairs) = 0;
+  /// Lets each point's `paths` to some landmarks go by one more known pair. Returns whether any
+  /// became shorter.
+  virtual bool shorten(std::vector<Paths>& paths) = 0;
+
+  /// So many, drawn at random; or all if there are no more.
+  [[nodiscard]] std::vector<std::array<std::size_t, 2>> some(std::size_t count,
+                                                             std::uint64_t seed) const;
 
   std::size_t points = 0;
   bool is_double = false;
+  double longest = 1;  ///< No distance is longer.
   double weight_scale = 1;
 };
 

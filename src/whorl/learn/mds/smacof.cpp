@@ -6,6 +6,7 @@
 
 #include "whorl/core/random.hpp"
 #include "whorl/learn/eigenvectors.hpp"
+#include "whorl/learn/mds/landmarks.hpp"
 #include "whorl/runtime/iterate.hpp"
 
 namespace whorl::mds {
@@ -57,7 +58,8 @@ Smacof::Smacof(Context& context, Pairs& pairs, const Options& options, Weighting
       squares_(degrees(Weighting::squares)) {
   const auto points = static_cast<double>(pairs.points);
   const double known = sum_of(degrees_.values());
-  is_plain_ = weighting == Weighting::equal && known == points * (points - 1);
+  has_gaps_ = known < points * (points - 1);
+  is_plain_ = weighting == Weighting::equal && !has_gaps_;
   mean_square_ = sum_of(squares_.values()) / std::max(known, 1.0);
   total_square_ = sum_of(squares_.values()) / 2;
   if (weighting != Weighting::equal) {
@@ -65,6 +67,7 @@ Smacof::Smacof(Context& context, Pairs& pairs, const Options& options, Weighting
     total_square_ =
         pairs.pass(Job::forces, weighting, Matrix<double>(2, pairs.points).view(), 0).stress;
   }
+  if (mean_square_ == 0) total_square_ = 0;
   const auto lone = std::ranges::find(degrees_.values(), 0);
   if (lone != degrees_.values().end())
     throw InputError(fmt::format("row {} has no distance to any other that is fitted",
@@ -104,7 +107,15 @@ Matrix<double> Smacof::classical_start() {
   return std::move(positions);
 }
 
-Matrix<double> Smacof::random_start() const {
+Matrix<double> Smacof::usual_start() {
+  Matrix<double> classical = classical_start();
+  Matrix<double> by_paths =
+      has_gaps_ ? start_by_paths(context_, pairs_, options_.dims) : Matrix<double>();
+  return by_paths.rows() > 0 && rescale(by_paths) < rescale(classical) ? std::move(by_paths)
+                                                                       : std::move(classical);
+}
+
+Matrix<double> Smacof::random_start() {
   Matrix<double> positions(options_.dims, pairs_.points);
   RandomStream random(Random(options_.seed).bits(1, 0));
   for (double& value : positions.values()) value = random.uniform();
@@ -113,12 +124,22 @@ Matrix<double> Smacof::random_start() const {
 }
 
 /// A step ends in the same place from a start of any size, but rounds least from one that fits.
-void Smacof::rescale(Matrix<double>& positions) const {
+/// Unless the pairs are plain, it returns the stress.
+double Smacof::rescale(Matrix<double>& positions) {
+  const auto stretch = [&](double factor) {
+    for (double& value : positions.values()) value *= factor;
+  };
   positions = centered(positions.view());
   const double square = 2 * dot(positions, positions) / static_cast<double>(pairs_.points);
-  if (square == 0) return;
-  const double factor = std::sqrt(mean_square_) / std::sqrt(square);
-  for (double& value : positions.values()) value *= factor;
+  if (square > 0) stretch(std::sqrt(mean_square_) / std::sqrt(square));
+  if (is_plain_) return 0;
+  // The stress is a parabola in the size.
+  const auto [forces, stress] = pairs_.pass(Job::forces, weighting_, positions.view(), 0);
+  const double slope = dot(forces, positions);
+  const double curvature = total_square_ - stress - 2 * slope;
+  if (!(curvature > 0 && curvature + slope > 0)) return stress;
+  stretch(1 + slope / curvature);
+  return stress - slope * slope / curvature;
 }
 
 /// By conjugate gradients, each step of which lowers the majorizing function, and so the stress.

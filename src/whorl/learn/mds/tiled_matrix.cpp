@@ -98,7 +98,8 @@ class Tiler {
       for (std::size_t row = patch.rows.begin; row < patch.rows.end; ++row, cells += side) {
         const auto values = all.row(sample_.own_row_at(row));
         for (std::size_t column = columns.begin; column < columns.end; ++column) {
-          const double value = values[sample_.row_at(column)];
+          const double value =
+              row == column && !has_zero_diagonal_ ? 0 : values[sample_.row_at(column)];
           const double share = value / matrix_.scale;
           if (share < -1e-6 || value > greatest_value) {
             blame(
