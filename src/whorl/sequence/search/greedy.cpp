@@ -55,7 +55,8 @@ void advance(Flanks& flanks, const int* last, int* next, int least_extent, Span&
   now.extent = 0;
   for (int diagonal = span.lowest; diagonal <= span.highest; ++diagonal) {
     int reach = std::max(std::max(last[diagonal + 1], last[diagonal]) + 1, last[diagonal - 1]);
-    if (reach < 0 || 2 * reach + diagonal < least_extent) {
+    if (reach < 0 || 2 * reach + diagonal < least_extent || reach > subject_size ||
+        reach + diagonal > query_size) {
       next[diagonal] = unreached;
       if (diagonal == now.lowest) ++now.lowest;
       continue;
