@@ -16,9 +16,8 @@ constexpr std::array<std::string_view, 3> sync_names{"rotate", "local-global", "
 
 Sync choose_sync(const Context& context, const Options& options) {
   if (context.gpu() == nullptr) return options.sync.value_or(Sync::rotate);
-  if (options.sync.value_or(Sync::frozen) != Sync::frozen)
-    throw UsageError(
-        fmt::format("a GPU samples with the sync frozen, not {}", name(*options.sync)));
+  if (const Sync asked = options.sync.value_or(Sync::frozen); asked != Sync::frozen)
+    throw UsageError(fmt::format("a GPU samples with the sync frozen, not {}", name(asked)));
   if (options.topics > most_topics_on_gpu)
     throw UsageError(fmt::format("a GPU takes at most {} topics", grouped(most_topics_on_gpu)));
   return Sync::frozen;
