@@ -15,7 +15,7 @@ get_property(parts GLOBAL PROPERTY whorl_parts)
 install(TARGETS whorl_engine whorl_io ${parts} EXPORT whorl-targets)
 install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 
-foreach(folder core precision primitives cluster storage runtime pipeline)
+foreach(folder core precision primitives cluster storage runtime pipeline graph)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
           REGEX "(hash|words|scratch_file|condense|networks|cub_sorts|checkpoint_folder|stop_signals)[.]|/sharing$" EXCLUDE)
@@ -33,7 +33,7 @@ install(FILES src/whorl/sequence/nucleotides.hpp src/whorl/sequence/records.hpp
 install(FILES src/whorl/sequence/pairwise/pairwise.hpp DESTINATION include/whorl/sequence/pairwise)
 install(FILES src/whorl/sequence/search/search.hpp DESTINATION include/whorl/sequence/search)
 install(FILES src/whorl/io/corpus_files.hpp src/whorl/io/kmeans_model.hpp src/whorl/io/lda_model.hpp
-              src/whorl/io/map_models.hpp
+              src/whorl/io/graph_files.hpp src/whorl/io/map_models.hpp src/whorl/io/vertex_names.hpp
               src/whorl/io/mf_model.hpp src/whorl/io/model_file.hpp src/whorl/io/rating_files.hpp
               src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp
               src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp
