@@ -18,7 +18,7 @@ install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 foreach(folder core precision primitives cluster storage runtime pipeline graph)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
-          REGEX "(hash|words|scratch_file|condense|networks|cub_sorts|checkpoint_folder|stop_signals)[.]|/sharing$" EXCLUDE)
+          REGEX "(hash|words|scratch_file|condense|networks|cub_sorts|checkpoint_folder|journal|stop_signals)[.]|/sharing$" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
 install(FILES src/whorl/learn/lda/lda.hpp DESTINATION include/whorl/learn/lda)
@@ -28,11 +28,14 @@ install(FILES src/whorl/learn/mds/mds.hpp DESTINATION include/whorl/learn/mds)
 install(FILES src/whorl/learn/mf/mf.hpp DESTINATION include/whorl/learn/mf)
 install(FILES src/whorl/learn/pls/pls.hpp DESTINATION include/whorl/learn/pls)
 install(FILES src/whorl/sequence/nucleotides.hpp src/whorl/sequence/records.hpp
-              src/whorl/sequence/residues.hpp
+              src/whorl/sequence/residues.hpp src/whorl/sequence/two_bits.hpp
         DESTINATION include/whorl/sequence)
+install(FILES src/whorl/sequence/align/align.hpp src/whorl/sequence/align/index.hpp
+              src/whorl/sequence/align/bwt.hpp DESTINATION include/whorl/sequence/align)
 install(FILES src/whorl/sequence/pairwise/pairwise.hpp DESTINATION include/whorl/sequence/pairwise)
 install(FILES src/whorl/sequence/search/search.hpp DESTINATION include/whorl/sequence/search)
-install(FILES src/whorl/io/corpus_files.hpp src/whorl/io/kmeans_model.hpp src/whorl/io/lda_model.hpp
+install(FILES src/whorl/io/alignment_files.hpp
+              src/whorl/io/corpus_files.hpp src/whorl/io/kmeans_model.hpp src/whorl/io/lda_model.hpp
               src/whorl/io/graph_files.hpp src/whorl/io/map_models.hpp src/whorl/io/vertex_names.hpp
               src/whorl/io/mf_model.hpp src/whorl/io/model_file.hpp src/whorl/io/rating_files.hpp
               src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp

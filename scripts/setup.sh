@@ -3,12 +3,14 @@
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
-           libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev libicu-dev
-           python3-dev python3-venv"
+           libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev libicu-dev libhts-dev
+           libisal-dev python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
   [blast]="ncbi-blast+ parasail"
   [proteins]="diamond-aligner mmseqs2-examples"
   [genomes]="emboss-test ragout-examples smalt-examples time"
+  [reads]="bcftools bwa samtools"
+  [aligners]="minimap2 augustus-doc"
   [graphs]="time"
   [texts]="dict-foldoc linux-doc-6.1"
   [ratings]="r-cran-dslabs"

@@ -14,6 +14,8 @@ Command::Action declare_pls(Options& options);
 Command::Action declare_predict(Options& options);
 Command::Action declare_search(Options& options);
 Command::Action declare_pairwise(Options& options);
+Command::Action declare_index(Options& options);
+Command::Action declare_align(Options& options);
 Command::Action declare_info(Options& options);
 [[nodiscard]] std::vector<Command> graph_commands();
 

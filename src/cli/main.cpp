@@ -30,6 +30,8 @@ int main(int argc, char** argv) {
       {"search", "Find local alignments of DNA or proteins, as BLAST+ does", declare_search,
        respell_blast_flags},
       {"pairwise", "Align pairs of DNA or protein sequences exactly", declare_pairwise},
+      {"index", "Index a reference genome for align", declare_index},
+      {"align", "Align short reads to a reference, as bwa mem does", declare_align},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };
   return whorl::run_program(

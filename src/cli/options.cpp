@@ -105,6 +105,10 @@ void Declared::needs(const std::string& other) { option_->needs(other); }
 
 void Options::example(const std::string& text) { command_->footer("Examples:\n" + text); }
 
+void Options::describe(const std::string& name, const std::string& help) {
+  command_->get_option(name)->description(help);
+}
+
 void Options::group(const std::string& heading) { command_->option_defaults()->group(heading); }
 
 Declared Options::text(const std::string& names, const std::string& placeholder, std::string& value,

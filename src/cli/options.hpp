@@ -49,6 +49,8 @@ class Options {
       : command_(command), command_line_(std::move(command_line)) {}
 
   void example(const std::string& text);
+  /// Replaces the help of an option that is declared already.
+  void describe(const std::string& name, const std::string& help);
   /// The heading in --help of the options that are declared next.
   void group(const std::string& heading);
 

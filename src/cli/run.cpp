@@ -14,6 +14,24 @@
 #include "whorl/io/table_writer.hpp"
 
 namespace whorl::cli {
+void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pipeline::Cuts> cuts,
+                Figures& figures) {
+  const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    const pipeline::StageFigures& stage = stages[index];
+    for (const auto& [name, value] :
+         Figures{{"name", stage.name},
+                 {"items_in", whole(stage.items_in)},
+                 {"items_out", whole(stage.items_out)},
+                 {"has_queue", cuts ? (*cuts >> index & 1) != 0 : stage.queued > 0},
+                 {"queued", whole(stage.queued)},
+                 {"occupancy", stage.occupancy()},
+                 {"seconds", stage.seconds}}) {
+      figures.emplace_back(fmt::format("stages/{}/{}", index, name), value);
+    }
+  }
+}
+
 Run::Run(Cluster& cluster, const CommonOptions& options)
     : terminal_(options.quiet),
       context_(cluster, {.threads = options.threads,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "whorl/pipeline/plan.hpp"
 #include "whorl/report/page.hpp"
 #include "whorl/report/terminal.hpp"
 #include "whorl/runtime/context.hpp"
@@ -17,6 +18,10 @@ namespace whorl::cli {
 /// A command's own entries in --summary. A name such as "stages/0/seconds" is nested.
 using Figures =
     std::vector<std::pair<std::string, std::variant<bool, std::int64_t, double, std::string>>>;
+
+/// Adds a pipeline's. Without `cuts`, a stage has a queue if items have waited there.
+void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pipeline::Cuts> cuts,
+                Figures& figures);
 
 /// What every command does around its analysis. It goes through three phases: it opens the outputs
 /// and reads, computes, and writes. All members are collective.

@@ -47,18 +47,7 @@ Figures figures_of(const Arguments& arguments, const io::Searched& searched,
                   {"database_letters", whole(searched.database.letters())},
                   {"task", arguments.task},
                   {"topology", arguments.topology}};
-  for (std::size_t index = 0; index < summary.stages.size(); ++index) {
-    const pipeline::StageFigures& stage = summary.stages[index];
-    for (const auto& [name, value] : Figures{{"name", stage.name},
-                                             {"items_in", whole(stage.items_in)},
-                                             {"items_out", whole(stage.items_out)},
-                                             {"has_queue", (summary.cuts >> index & 1) != 0},
-                                             {"queued", whole(stage.queued)},
-                                             {"occupancy", stage.occupancy()},
-                                             {"seconds", stage.seconds}}) {
-      figures.emplace_back(fmt::format("stages/{}/{}", index, name), value);
-    }
-  }
+  add_stages(summary.stages, summary.cuts, figures);
   return figures;
 }
 

@@ -26,6 +26,7 @@ add_library(whorl_engine STATIC
   runtime/checkpoint_folder.cpp
   runtime/context.cpp
   runtime/fingerprint.cpp
+  runtime/journal.cpp
   runtime/program.cpp
   runtime/rotation.cpp
   runtime/row_scan.cpp
@@ -140,6 +141,21 @@ add_library(whorl_engine STATIC
   sequence/nucleotides.cpp
   sequence/records.cpp
   sequence/residues.cpp
+  sequence/align/align.cpp
+  sequence/align/bands.cpp
+  sequence/align/bands_cpu.cpp
+  sequence/align/choice.cpp
+  sequence/align/describer.cpp
+  sequence/align/finder.cpp
+  sequence/align/index.cpp
+  sequence/align/mapper.cpp
+  sequence/align/packed_reads.cpp
+  sequence/align/pairing.cpp
+  sequence/align/places.cpp
+  sequence/align/reads.cpp
+  sequence/align/seeding.cpp
+  sequence/align/stages_cpu.cpp
+  sequence/align/suffix_sort.cpp
   sequence/pairwise/block_aligner.cpp
   sequence/pairwise/lanes_cpu.cpp
   sequence/pairwise/one_pair.cpp
@@ -219,6 +235,7 @@ if(whorl_has_cuda)
     learn/mds/on_gpu_cuda.cu
     learn/mf/kernels_cuda.cu
     learn/pls/gpu_sums_cuda.cu
+    sequence/align/finder_cuda.cu
     sequence/pairwise/block_aligner_cuda.cu
     sequence/search/protein/tile_cuda.cu
     sequence/search/seeder_cuda.cu
@@ -227,7 +244,8 @@ else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp graph/on_gpu_none.cpp
                  learn/kmeans/gpu_search_none.cpp learn/lda/frozen_none.cpp learn/mf/kernels_none.cpp
                  learn/gtm/posterior_none.cpp learn/mds/on_gpu_none.cpp
-                 learn/pls/gpu_sums_none.cpp sequence/pairwise/block_aligner_none.cpp
+                 learn/pls/gpu_sums_none.cpp sequence/align/finder_none.cpp
+                 sequence/pairwise/block_aligner_none.cpp
                  sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()
 

@@ -31,6 +31,17 @@ Descriptor make_scratch_file(std::size_t bytes) {
   return file;
 }
 
+std::string make_scratch_folder() {
+  std::string name = scratch_folder() + "/whorl-XXXXXX";
+  require_scratch(mkdtemp(name.data()) != nullptr);
+  return name;
+}
+
+void read_scratch(const Descriptor& scratch, std::size_t offset, std::span<std::byte> bytes) {
+  require_scratch(pread(scratch.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)) ==
+                  std::ssize(bytes));
+}
+
 void lengthen(const Descriptor& scratch, std::size_t bytes) {
   errno = posix_fallocate(scratch.get(), 0, static_cast<off_t>(bytes));
   require_scratch(errno == 0);

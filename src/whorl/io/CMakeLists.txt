@@ -1,5 +1,6 @@
 # Table and model files. Arrow stays behind the public headers.
 add_library(whorl_io STATIC
+  alignment_files.cpp
   corpus_files.cpp
   file_format.cpp
   graph_files.cpp
@@ -17,6 +18,15 @@ add_library(whorl_io STATIC
   table_scan.cpp
   table_writer.cpp
   vertex_names.cpp
+  alignments/cram_file.cpp
+  alignments/fastq.cpp
+  alignments/index_file.cpp
+  alignments/read_source.cpp
+  alignments/record_file.cpp
+  alignments/record_maker.cpp
+  alignments/sam_header.cpp
+  alignments/second_pass.cpp
+  alignments/sorter.cpp
   corpus/bags.cpp
   corpus/count_files.cpp
   corpus/stop_words.cpp
@@ -63,4 +73,5 @@ add_library(whorl::io ALIAS whorl_io)
 target_link_libraries(whorl_io
   PUBLIC whorl::engine
   PRIVATE $<BUILD_INTERFACE:whorl_arrow> $<INSTALL_INTERFACE:whorl::arrow>
-          fmt::fmt ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+          fmt::fmt ICU::uc ${HTS_LIBRARY} ${ISAL_LIBRARY}
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -39,6 +39,8 @@ auto finish(Context& context, Packer packer, const SequenceFlaws& flaws, const s
       context.observer().warning(fmt::format(
           "{}: line {} looks like words, but was read as residues", name, flaws.line_of_words));
   }
+  if (options.refuses_gaps && flaws.gap_letters > 0)
+    throw InputError("it has gaps (-), as an alignment does; remove them, or make them N");
   const auto warn = [&](std::size_t count, std::string_view noun) {
     if (count > 0)
       context.observer().warning(fmt::format("{}: left out {}", name, counted(count, noun)));

@@ -14,6 +14,8 @@ struct SequenceOptions {
   /// is absent, damaged, or of a file of another size or time; where it can't be written, it is
   /// done without.
   bool is_cached = false;
+  /// Otherwise a - is left out, which moves all that follows.
+  bool refuses_gaps = false;
 };
 
 /// FASTA (plain, .gz or .zst; "-" is standard input) or UCSC .2bit. Collective: the root reads, and

@@ -22,6 +22,14 @@ double StageFigures::occupancy() const {
   return lanes == 0 ? 0 : std::min(1.0, static_cast<double>(items_in) / static_cast<double>(lanes));
 }
 
+void StageFigures::add(const StageFigures& now, const StageFigures& before) {
+  items_in += now.items_in - before.items_in;
+  items_out += now.items_out - before.items_out;
+  queued += now.queued - before.queued;
+  lanes += now.lanes - before.lanes;
+  seconds += now.seconds - before.seconds;
+}
+
 void Plan::start(Topology topology) {
   for (std::size_t stage = 1; stage < figures_.size(); ++stage) {
     const bool is_node = figures_[stage].gain > 0;

@@ -37,6 +37,8 @@ struct StageFigures {
 
   /// The share of those lanes that had an item for it, or 1 if some had several.
   [[nodiscard]] double occupancy() const;
+  /// Adds what a stage has done between two times.
+  void add(const StageFigures& now, const StageFigures& before);
 };
 
 /// A graph's cuts and figures, for either device.

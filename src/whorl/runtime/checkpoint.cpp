@@ -170,6 +170,11 @@ void Checkpoint::count_step(std::size_t steps) {
   save_after(options_.every_seconds);
 }
 
+void Checkpoint::take_back(std::size_t steps) {
+  resumed_steps_ -= steps;
+  state_->header.steps -= steps;
+}
+
 void Checkpoint::count_work() { save_after(std::max(options_.every_seconds, 10.0)); }
 
 void Checkpoint::save_after(double seconds) {

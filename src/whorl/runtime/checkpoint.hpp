@@ -40,6 +40,7 @@ class Checkpoint {
   ~Checkpoint();
 
   [[nodiscard]] bool is_on() const { return !options_.folder.empty(); }
+  [[nodiscard]] const std::string& folder() const { return options_.folder; }
   /// Whether the folder holds a checkpoint, of this run or an earlier one.
   [[nodiscard]] bool exists() const { return exists_; }
   /// How many steps the runs before this one have done.
@@ -92,7 +93,9 @@ class Checkpoint {
 
   /// Says that the kept values have advanced by so many steps, and saves them if it is time.
   void count_step(std::size_t steps = 1);
-  /// The same for work that is no step, and too small to be saved each time.
+  /// Says that so many of the resumed steps must be done again.
+  void take_back(std::size_t steps);
+  /// As count_step(), for work that is no step, and too small to be saved each time.
   void count_work();
   /// Saves the kept values unless they are saved already.
   void save();

@@ -1,5 +1,6 @@
 #pragma once
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -22,4 +23,20 @@ struct Tasks {
 /// the first of them are taken, and every rank throws its error. With a checkpoint the results are
 /// saved, and a resumed run takes them again without their work.
 void run_tasks(Context& context, const Tasks& tasks);
+
+/// Tasks that come with their inputs, as many as the root finds.
+struct TaskStream {
+  /// The next input, or none after the last. Called on the root's calling thread.
+  std::function<std::optional<Bytes>()> feed;
+  /// As for Tasks, with the input in place of the task's number.
+  std::function<Bytes(std::span<const std::byte> input, std::size_t thread)> work;
+  std::function<void(std::span<const std::byte> result)> take;
+  std::string_view phase = "working";
+  /// What the Observer is told in place of a count of tasks.
+  std::function<Progress()> progress;
+};
+
+/// As run_tasks. A rank holds only a few inputs for each of its threads. A resumed run is fed from
+/// the start, and throws InputError if an input is not what it was.
+void run_stream(Context& context, const TaskStream& stream);
 }  // namespace whorl

@@ -8,18 +8,8 @@
 
 namespace whorl::sequence {
 namespace {
-constexpr std::uint64_t in_each_byte = 0x0101010101010101;
-
 /// Whether each byte has just one bit.
 bool are_all_bases(std::uint64_t eight) { return (eight & (eight - in_each_byte)) == 0; }
-
-std::uint64_t pack_eight(std::uint64_t eight) {
-  // Of 1, 2, 4 and 8, half less an eighth is 0, 1, 2 and 3.
-  std::uint64_t codes = (eight >> 1 & 7 * in_each_byte) - (eight >> 3 & in_each_byte);
-  codes = (codes | codes >> 6) & 0x000f000f000f000f;
-  codes = (codes | codes >> 12) & 0x000000ff000000ff;
-  return (codes | codes >> 24) & 0xffff;
-}
 
 constexpr auto four_letters = [] {
   std::array<std::uint32_t, 256> letters{};

@@ -1,5 +1,6 @@
 #pragma once
 #include "whorl/sequence/records.hpp"
+#include "whorl/sequence/two_bits.hpp"
 
 namespace whorl::sequence {
 /// A letter is the set of bases that it may be: bit 0 for A, then C, G and T. This spells each.
@@ -37,13 +38,11 @@ class Nucleotides : public Records {
 
   /// 32 bases from `position` on, the first in the lowest bits. Past the end they are 0.
   [[nodiscard]] std::uint64_t window(std::size_t position) const {
-    const std::size_t shift = position % 32 * 2;
-    return parts_.words[position / 32] >> shift | parts_.words[position / 32 + 1] << 1
-                                                                                  << (63 - shift);
+    return window_at(parts_.words.data(), position);
   }
   /// The 32 bases before `position`, the last in the highest bits. Before the start they are 0.
   [[nodiscard]] std::uint64_t window_before(std::size_t position) const {
-    return position >= 32 ? window(position - 32) : window(0) << 1 << (63 - 2 * position);
+    return sequence::window_before(parts_.words.data(), position);
   }
   /// The plain bases of one record around `position`, or else the next that there are.
   [[nodiscard]] Range plain_stretch(std::size_t position) const;

@@ -44,6 +44,13 @@ void ContainerWriter::add(std::string_view name, std::span<const std::byte> byte
   add_shares(name, cluster_.is_root() ? bytes : bytes.first(0));
 }
 
+void ContainerWriter::add_aligned(std::string_view name, std::span<const std::byte> bytes) {
+  constexpr std::string_view padding = "padding";
+  const std::size_t start = written_ + 4 * number_bytes + padding.size() + name.size();
+  add(padding, Bytes(round_up(start, 64) - start));
+  add(name, bytes);
+}
+
 void ContainerWriter::add_shares(std::string_view name, std::span<const std::byte> share) {
   const std::uint64_t total = cluster_.place(share.size()).total;
   cluster_.together([&] {
@@ -59,6 +66,7 @@ void ContainerWriter::finish() {
 
 void ContainerWriter::write(std::span<const std::byte> bytes) {
   hasher_->add(bytes);
+  written_ += bytes.size();
   file_.write(as_text(bytes));
 }
 

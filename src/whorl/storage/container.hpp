@@ -21,6 +21,8 @@ class ContainerWriter {
 
   /// A section of the root's bytes.
   void add(std::string_view name, std::span<const std::byte> bytes);
+  /// The same, after a section of padding that makes it begin on a cache line.
+  void add_aligned(std::string_view name, std::span<const std::byte> bytes);
   /// A section of all ranks' bytes, in rank order. The root holds only a piece at a time.
   void add_shares(std::string_view name, std::span<const std::byte> share);
   void finish();
@@ -31,6 +33,7 @@ class ContainerWriter {
   Cluster& cluster_;
   OutputFile& file_;
   std::unique_ptr<Hasher> hasher_;
+  std::size_t written_ = 0;
 };
 
 /// The file is whole, but a later version of Whorl wrote it.
@@ -53,6 +56,15 @@ class Container {
   /// Throws InputError if there is none of that name.
   [[nodiscard]] std::span<const std::byte> section(const std::string& name) const;
   [[nodiscard]] std::string_view text(const std::string& name) const;
+  template <class T>
+  [[nodiscard]] std::span<const T> items(const std::string& name) const {
+    const std::span bytes = section(name);
+    if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(T) != 0 ||
+        bytes.size() % sizeof(T) != 0) {
+      throw InputError("its sections are out of place");
+    }
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
 
  private:
   Buffer<std::byte> bytes_;

@@ -61,10 +61,15 @@ class OutputFile::Destination {
     return fs::weakly_canonical(target_);
   }
 
-  void write(std::string_view bytes) {
+  int descriptor() {
     if (!file_.is_open()) open();
+    return file_.get();
+  }
+
+  void write(std::string_view bytes) {
+    const int file = descriptor();
     while (!bytes.empty() && !reader_left_) {
-      const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+      const ssize_t written = ::write(file, bytes.data(), bytes.size());
       reader_left_ = written < 0 && errno == EPIPE && is_standard_output(target_.native());
       require(written >= 0 || errno == EINTR || reader_left_);
       if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
@@ -183,6 +188,8 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::overwrite_start(std::string_view bytes) {
   if (destination_) destination_->overwrite_start(bytes);
 }
+
+int OutputFile::descriptor() { return destination_ ? destination_->descriptor() : -1; }
 
 bool OutputFile::reader_left() const { return destination_ && destination_->reader_left(); }
 

@@ -32,6 +32,8 @@ class OutputFile {
   void write(std::string_view bytes);
   /// As write(), in place of the first bytes that were written. It fails on a pipe.
   void overwrite_start(std::string_view bytes);
+  /// For a library that writes the file itself. Only the root rank has one, and keeps it.
+  [[nodiscard]] int descriptor();
   /// Whether this is standard output, and a reader such as `head` has had enough. That is no error
   /// if the process ignores SIGPIPE: the rest is dropped. Only the root rank knows.
   [[nodiscard]] bool reader_left() const;

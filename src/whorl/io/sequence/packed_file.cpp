@@ -11,16 +11,6 @@ struct Header {
   bool operator==(const Header&) const = default;
 };
 
-template <class T>
-std::span<const T> items_of(const Container& container, const std::string& name) {
-  const std::span bytes = container.section(name);
-  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(T) != 0 ||
-      bytes.size() % sizeof(T) != 0) {
-    throw InputError("its sections are out of place");
-  }
-  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
-}
-
 template <class Sequences>
 constexpr const char* header_name =
     std::is_same_v<Sequences, Nucleotides> ? "dna/head" : "res/head";
@@ -44,12 +34,12 @@ void write_packed(const std::string& path, const Sequences& sequences, const Fil
 template <class Sequences>
 Sequences open_packed(Container container, const FileStamp& source, const Memory& memory) {
   const auto owner = std::make_shared<const Container>(std::move(container));
-  const std::span header = items_of<Header>(*owner, header_name<Sequences>);
+  const std::span header = owner->items<Header>(header_name<Sequences>);
   if (header.size() != 1 || header.front() != Header{.source = source})
     throw InputError("it is of another file or version");
   typename Sequences::Parts parts;
   for_each_part(parts, [&]<class T>(const char* name, std::span<const T>& items) {
-    items = items_of<T>(*owner, name);
+    items = owner->items<T>(name);
   });
   return {parts, owner, memory};
 }

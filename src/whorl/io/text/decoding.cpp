@@ -3,6 +3,7 @@
 #include <arrow/util/utf8.h>
 #include <fmt/format.h>
 #include <iconv.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -15,6 +16,8 @@
 
 namespace whorl::io {
 namespace {
+constexpr const char* ends_early = "the file is truncated: its compressed data ends early";
+
 // What has been read from a stream and not yet used.
 class Backlog {
  public:
@@ -39,9 +42,50 @@ class Backlog {
   std::size_t used_ = 0;
 };
 
-ByteStream decompressed(ByteStream source, Compression compression) {
+/// ISA-L inflates several times as fast as zlib.
+class Inflater {
+ public:
+  explicit Inflater(ByteStream source) : input_(std::move(source)) { begin_member(); }
+
+  std::size_t inflate(std::span<char> output) {
+    while (true) {
+      const bool has_input = !input_.bytes().empty() || input_.fetch();
+      if (state_.block_state == ISAL_BLOCK_FINISH) {
+        if (!has_input) return 0;
+        begin_member();
+      }
+      state_.next_in = reinterpret_cast<std::uint8_t*>(input_.bytes().data());
+      state_.avail_in = static_cast<std::uint32_t>(input_.bytes().size());
+      state_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
+      state_.avail_out = static_cast<std::uint32_t>(std::min<std::size_t>(output.size(), 1 << 30));
+      const int status =
+          is_in_header_ ? isal_read_gzip_header(&state_, &header_) : isal_inflate(&state_);
+      if (status < 0) throw InputError(std::string(damaged_file));
+      is_in_header_ = is_in_header_ && status != ISAL_DECOMP_OK;
+      input_.use(input_.bytes().size() - state_.avail_in);
+      if (const auto bytes = reinterpret_cast<char*>(state_.next_out) - output.data(); bytes > 0)
+        return static_cast<std::size_t>(bytes);
+      if (!has_input && state_.block_state != ISAL_BLOCK_FINISH) throw InputError(ends_early);
+    }
+  }
+
+ private:
+  void begin_member() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    isal_gzip_header_init(&header_);
+    is_in_header_ = true;
+  }
+
+  Backlog input_;
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  bool is_in_header_ = true;
+};
+
+ByteStream from_zstd(ByteStream source) {
   return [input = Backlog(std::move(source)),
-          decompressor = checked(make_codec(compression)->MakeDecompressor()),
+          decompressor = checked(make_codec(Compression::zstd)->MakeDecompressor()),
           member_ended = false](std::span<char> output) mutable -> std::size_t {
     while (true) {
       const bool has_input = !input.bytes().empty() || input.fetch();
@@ -53,9 +97,7 @@ ByteStream decompressed(ByteStream source, Compression compression) {
       input.use(static_cast<std::size_t>(step.bytes_read));
       member_ended = decompressor->IsFinished();
       if (step.bytes_written > 0) return static_cast<std::size_t>(step.bytes_written);
-      if (step.bytes_read == 0 && !member_ended) {
-        throw InputError("the file is truncated: its compressed data ends early");
-      }
+      if (step.bytes_read == 0 && !member_ended) throw InputError(ends_early);
     }
   };
 }
@@ -95,10 +137,15 @@ ByteStream raw_bytes(const InputFile& file, Range bytes) {
   };
 }
 
+ByteStream decompressed(ByteStream source, Compression compression) {
+  if (compression == Compression::none) return source;
+  if (compression == Compression::zstd) return from_zstd(std::move(source));
+  return std::bind_front(&Inflater::inflate, std::make_shared<Inflater>(std::move(source)));
+}
+
 ByteStream decoded_text(const InputFile& file, const std::string& encoding) {
-  ByteStream stream = raw_bytes(file, {0, std::numeric_limits<std::size_t>::max()});
-  const Compression compression = format_of_signature(file.signature()).compression;
-  if (compression != Compression::none) stream = decompressed(std::move(stream), compression);
+  ByteStream stream = decompressed(raw_bytes(file, {0, std::numeric_limits<std::size_t>::max()}),
+                                   format_of_signature(file.signature()).compression);
   return encoding.empty() ? stream : converted(std::move(stream), encoding);
 }
 

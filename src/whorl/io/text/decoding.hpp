@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "whorl/core/range.hpp"
+#include "whorl/io/file_format.hpp"
 #include "whorl/io/read/input_file.hpp"
 #include "whorl/io/read/request.hpp"
 
@@ -15,6 +16,9 @@ using ByteStream = std::function<std::size_t(std::span<char>)>;
 
 /// Some of a file's bytes, as they are.
 [[nodiscard]] ByteStream raw_bytes(const InputFile& file, Range bytes);
+
+/// The members of a file that was joined with cat follow each other.
+[[nodiscard]] ByteStream decompressed(ByteStream source, Compression compression);
 
 /// A file's text, decompressed, and converted to UTF-8 if `encoding` names one.
 [[nodiscard]] ByteStream decoded_text(const InputFile& file, const std::string& encoding);

@@ -5,6 +5,7 @@
 
 #include "whorl/core/portable.hpp"
 #include "whorl/pipeline/graph.hpp"
+#include "whorl/sequence/two_bits.hpp"
 
 /// The pipeline that finds seeds, for either device. It sees two bits a base, and no records or
 /// ambiguity codes, so it lets through all that may be a hit and leaves the last word to its user.
@@ -91,22 +92,6 @@ WHORL_PORTABLE inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-WHORL_PORTABLE inline std::uint32_t low_zeros(std::uint64_t bits) {
-#ifdef __CUDA_ARCH__
-  return __clzll(__brevll(bits));
-#else
-  return static_cast<std::uint32_t>(std::countr_zero(bits));
-#endif
-}
-
-WHORL_PORTABLE inline std::uint32_t high_zeros(std::uint64_t bits) {
-#ifdef __CUDA_ARCH__
-  return __clzll(bits);
-#else
-  return static_cast<std::uint32_t>(std::countl_zero(bits));
-#endif
-}
-
 WHORL_PORTABLE inline std::uint64_t differences(const Tables& tables, std::uint32_t query,
                                                 std::uint32_t subject) {
   return window(tables.query, query) ^ window(tables.subject, subject);
@@ -146,7 +131,7 @@ struct Match {
   WHORL_PORTABLE void emit_words(std::uint32_t first, std::uint32_t found, Emit& words) const {
     const WordShape shape = tables.shape;
     for (; found != 0; found &= found - 1) {
-      const std::uint32_t position = first + low_zeros(found) * shape.stride;
+      const std::uint32_t position = first + sequence::zeros_below(found) * shape.stride;
       const std::uint32_t slot = shape.slot(window(tables.subject, position));
       prefetch(tables.starts + (slot >> shape.tag_bits));
       words(Word{position, slot});
@@ -243,8 +228,9 @@ struct SmallExtension {
     const std::uint64_t behind =
         differences(tables, seed.query - window_bases, seed.subject - window_bases);
     const std::uint64_t ahead = differences(tables, seed.query, seed.subject);
-    const std::uint32_t before = high_zeros(behind << (64 - bits) | 1U << (63 - bits)) / 2;
-    const std::uint32_t after = low_zeros(ahead | std::uint64_t{1} << bits) / 2;
+    const std::uint32_t before =
+        sequence::zeros_above(behind << (64 - bits) | 1U << (63 - bits)) / 2;
+    const std::uint32_t after = sequence::zeros_below(ahead | std::uint64_t{1} << bits) / 2;
     const bool goes_back = before >= shape.stride;
     // One seed stands for its whole run of matches. Nothing here needs a branch.
     const unsigned is_repeat = unsigned{goes_back} &

@@ -44,10 +44,10 @@ struct Strands {
 
   /// The even bit of each of the next 32 pairs that differ.
   [[nodiscard]] std::uint64_t differences(Point at) const {
-    return marks(query.window(at.query) ^ subject.window(at.subject));
+    return sequence::differences(query.window(at.query), subject.window(at.subject));
   }
   [[nodiscard]] std::uint64_t differences_before(Point at) const {
-    return marks(query.window_before(at.query) ^ subject.window_before(at.subject));
+    return sequence::differences(query.window_before(at.query), subject.window_before(at.subject));
   }
 
   /// How many pairs agree, up to `most`. These two take an ambiguous letter for an A.
@@ -74,9 +74,6 @@ struct Strands {
            !subject.ambiguities_in({box.begin.subject, box.end.subject}).empty();
   }
   [[nodiscard]] Box records_at(Point point) const;
-
- private:
-  static std::uint64_t marks(std::uint64_t bits) { return (bits | bits >> 1) & 0x5555555555555555; }
 };
 
 /// For Strands::query.

@@ -1,0 +1,27 @@
+#pragma once
+#include "whorl/io/alignments/record_file.hpp"
+#include "whorl/io/alignments/sorter.hpp"
+
+namespace whorl::io {
+/// Holds all records back, to sort them or to mark duplicates. Only the root uses it.
+class SecondPass {
+ public:
+  SecondPass(Context& context, const AlignmentLayout& layout);
+
+  /// In the order of the input, and with whole pairs.
+  void add(std::span<const std::byte> records);
+  /// Returns how many reads are duplicates. It ends early if the run is asked to stop.
+  std::uint64_t write(RecordFile& file);
+
+ private:
+  void claim(std::span<const BamRecord> mapped_mates);
+  [[nodiscard]] Buffer<std::uint64_t> find_duplicates();
+
+  Context& context_;
+  const AlignmentLayout& layout_;
+  Sorter records_;
+  Sorter claims_;
+  std::uint64_t fragments_ = 0;
+  std::uint64_t count_ = 0;
+};
+}  // namespace whorl::io

@@ -1,0 +1,36 @@
+#pragma once
+#include <optional>
+
+#include "whorl/core/descriptor.hpp"
+#include "whorl/runtime/checkpoint.hpp"
+
+namespace whorl::detail {
+/// The results of tasks, in a file of the checkpoint's folder that only grows, so that a save costs
+/// no more for all that came before. Only the root opens it.
+class Journal {
+ public:
+  struct Entry {
+    std::uint64_t input_sum = 0;
+    Bytes result;
+  };
+
+  void open(const std::string& path);
+  /// The next of an earlier run's entries, unless it is missing or damaged.
+  [[nodiscard]] std::optional<Entry> read();
+  /// Follows the last entry that was read or added, in place of whatever did.
+  void add(std::uint64_t input_sum, std::span<const std::byte> result);
+
+  /// A checkpoint counts entries, so they must reach the disk before it does.
+  void save(StateWriter& writer) const;
+  void restore(StateReader& /*reader*/) {}
+
+ private:
+  void require(bool succeeded) const;
+
+  std::string path_;
+  Descriptor file_;
+  std::uint64_t entries_ = 0;
+  std::uint64_t end_ = 0;
+  std::uint64_t stored_bytes_ = 0;
+};
+}  // namespace whorl::detail
