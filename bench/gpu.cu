@@ -21,6 +21,7 @@
 #include "whorl/learn/pls/pls.hpp"
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
+#include "whorl/sequence/align/align.hpp"
 #include "whorl/sequence/pairwise/pairwise.hpp"
 #include "whorl/sequence/search/search.hpp"
 
@@ -325,6 +326,37 @@ class Bench {
     });
   }
 
+  void time_align() {
+    constexpr std::size_t length = 150;
+    std::vector<std::uint8_t> letters(sizes_.items / 4);
+    for (std::size_t at = 0; at < letters.size(); ++at) letters[at] = 1 << scramble(at) % 4;
+    sequence::NucleotidePacker packer({});
+    packer.add(letters);
+    packer.end_record("random");
+    Context on_cpu(context_.cluster());
+    const align::Index index = align::build_index(on_cpu, std::move(packer).finish());
+    align::Reads batch;
+    for (std::size_t read = 0; read < sizes_.columns * 5; ++read) {
+      const std::uint8_t* const start = &letters[scramble(read) % (letters.size() - length)];
+      std::vector<std::uint8_t> bases(start, start + length);
+      bases[read % length] = 1;
+      batch.add("read", bases, bases);
+    }
+    const auto confident_reads = [&](Context& context) {
+      int left = sizes_.iterations * sizes_.iterations;
+      return align::run(context, index, {},
+                        {[&] { return left-- > 0 ? std::optional(batch) : std::nullopt; },
+                         [](const align::Reads&, const align::Alignments&) { return Bytes(); },
+                         [](std::span<const std::byte>) {}})
+          .tally.confident();
+    };
+    std::uint64_t expected = 0;
+    const double cpu = seconds_of([&] { expected = confident_reads(on_cpu); });
+    const double own = seconds_of([&] { require(confident_reads(context_) == expected, "align"); });
+    std::printf("\nalign: %zu reads on %zu bases %9.2f ms, and on the CPU %.2f ms\n",
+                std::size_t{expected}, letters.size(), 1e3 * own, 1e3 * cpu);
+  }
+
   void time_graphs() {
     Context on_cpu(context_.cluster());
     const auto made = graph::graph500(on_cpu, {.scale = sizes_.graph_scale, .roots = 1});
@@ -476,6 +508,7 @@ int main(int argc, char** argv) try {
   bench.time_maps(points.view());
   bench.time_search();
   bench.time_proteins();
+  bench.time_align();
   bench.time_graphs();
   bench.time_topics_and_factors();
 } catch (const whorl::Error& error) {

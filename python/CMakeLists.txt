@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  bindings/graph.cpp bindings/kmeans.cpp bindings/lda.cpp bindings/maps.cpp
+  bindings/align.cpp bindings/graph.cpp bindings/kmeans.cpp bindings/lda.cpp bindings/maps.cpp
   bindings/mf.cpp bindings/module.cpp
   bindings/pairwise.cpp bindings/pls.cpp bindings/search.cpp bindings/session.cpp bindings/tables.cpp)
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)

@@ -45,6 +45,8 @@ whorl_test(maps_test SOURCES learn/maps_test.cpp RANKS 3)
 whorl_test(graph_test SOURCES graph/algorithms_test.cpp graph/engine_test.cpp RANKS 2 5)
 whorl_test(alignment_test SOURCES sequence/alignment_test.cpp sequence/statistics_test.cpp)
 whorl_test(search_test SOURCES sequence/search_test.cpp sequence/protein_test.cpp RANKS 3)
+whorl_test(index_test SOURCES sequence/index_test.cpp)
+whorl_test(align_test SOURCES sequence/align_test.cpp RANKS 3)
 whorl_test(pairwise_test SOURCES sequence/pairwise_test.cpp RANKS 3)
 
 # Run by the Python tests.

@@ -1,7 +1,8 @@
 """Real sequences from Debian's packages, as databases and queries.
 
 Human chromosome X (GRCh37) is from smalt-examples, the bacteria from ragout-examples, and GenBank's
-human genes from emboss-test. The proteins are UniProtKB's, from mmseqs2-examples.
+human genes from emboss-test. The proteins are UniProtKB's, from mmseqs2-examples, and the fruit
+fly's chromosome 2R is from augustus-doc.
 """
 
 import gzip
@@ -13,6 +14,7 @@ Records = list[tuple[str, str]]
 BACTERIA = Path("/usr/share/doc/ragout/examples")
 CHROMOSOME_X = Path("/usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz")
 GENBANK = Path("/usr/share/EMBOSS/test/genbank/gbpri1.seq")
+FLY = Path("/usr/share/doc/augustus/tutorial/data/chr2R.fa")
 PROTEINS = Path("/usr/share/doc/mmseqs2/example-data")
 
 

@@ -25,6 +25,7 @@ NB_MODULE(_core, module) {  // NOLINT
   module.attr("version") = version();
   python::bind_session(module);
   python::bind_tables(module);
+  python::bind_align(module);
   python::bind_graph(module);
   python::bind_kmeans(module);
   python::bind_lda(module);

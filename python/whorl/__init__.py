@@ -3,6 +3,7 @@
 # This loads the Arrow libraries that the engine shares, wherever pyarrow is installed.
 import pyarrow.lib as _arrow  # noqa: F401
 
+from whorl._align import align, index
 from whorl._core import version as __version__
 from whorl._graph import Graph
 from whorl._gtm import GTM
@@ -28,6 +29,8 @@ __all__ = [
     "Table",
     "World",
     "__version__",
+    "align",
+    "index",
     "load",
     "pairwise",
     "pairwise_distances",

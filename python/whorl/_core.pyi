@@ -160,6 +160,28 @@ def search(
     /,
 ) -> _Columns: ...
 
+class AlignJob:
+    def set_reads(self, first: bytes, second: bytes, interleaved: bool, offset: int, /) -> None: ...
+    def set_options(
+        self, min_score: int, seed: int, sizes: tuple[float, float] | None, /
+    ) -> None: ...
+    def set_layout(
+        self,
+        reference: bytes,
+        output: bytes,
+        format: str,
+        compression: int | None,
+        read_group: str,
+        is_sorted: bool,
+        marks_duplicates: bool,
+        clips_softly: bool,
+        calls_parts_secondary: bool,
+        /,
+    ) -> None: ...
+
+def index(session: Session, reference: bytes, path: bytes, is_wide: bool, /) -> bytes: ...
+def align(session: Session, job: AlignJob, index: bytes, output: bytes, /) -> dict[str, float]: ...
+
 class PairwiseOptions:
     match: int | None
     mismatch: int | None

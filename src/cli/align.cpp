@@ -15,7 +15,6 @@ struct Arguments {
   std::string phred = "auto";
   std::string topology = "separate";
   std::string insert_size;
-  std::optional<int> compression;
   std::size_t unused_batch = 0;
   io::IndexOptions index;
   io::AlignJob job;
@@ -44,9 +43,6 @@ io::AlignJob job_of(const Arguments& arguments) {
   job.options.seed = common.seed;
   job.options.topology = pipeline::topology_named(arguments.topology);
   job.layout.format = io::alignment_format(arguments.format, common.output);
-  if (arguments.compression && job.layout.format != io::AlignmentFormat::bam)
-    throw UsageError("--compression is for BAM");
-  job.layout.compression = arguments.compression.value_or(job.layout.compression);
   job.layout.command_line = common.command_line;
   job.layout.reference_path = arguments.reference;
   job.needs_all_reads = !common.summary.empty() || !common.report.empty();
@@ -57,10 +53,7 @@ Figures figures_of(const io::AlignOutcome& outcome, bool was_index_built) {
   Figures figures;
   for (const auto& [name, count] : outcome.counts())
     figures.emplace_back(name, static_cast<std::int64_t>(count));
-  if (const align::InsertSizes& sizes = outcome.summary.insert_sizes; sizes.longest > 0) {
-    figures.emplace_back("insert_size_mean", sizes.mean);
-    figures.emplace_back("insert_size_deviation", sizes.deviation);
-  }
+  for (const auto& [name, size] : outcome.insert_sizes()) figures.emplace_back(name, size);
   figures.emplace_back("index_built", was_index_built);
   add_stages(outcome.summary.stages, std::nullopt, figures);
   return figures;
@@ -75,11 +68,11 @@ void run_align(Cluster& cluster, const Arguments& arguments) {
   OutputFile& output = run.open("alignments", arguments.common.output);
   if (output.is_terminal() && job.layout.format != io::AlignmentFormat::sam)
     throw UsageError("BAM and CRAM are not for a terminal; name a file with -o");
-  for (const std::string& input :
-       {arguments.reference, job.reads.first, job.reads.second, arguments.index.path})
+  for (const std::string& input : {arguments.reference, job.reads.first, job.reads.second})
     run.protect(input);
   const io::OpenedIndex opened =
       io::open_index(run.context(), arguments.reference, arguments.index);
+  run.protect(opened.path);
   const std::string beside = io::path_of_sorted_index(job, opened.index, output.path());
   OutputFile* const sorted_index =
       beside.empty() ? nullptr : &run.open("alignments' index", beside);
@@ -132,7 +125,7 @@ Command::Action declare_align(Options& options) {
                "Flag all but the best copy of a fragment");
   options.choice("--format", arguments->format, {"sam", "bam", "cram"},
                  "Default: by the output's extension, or sam");
-  options.integer("--compression", arguments->compression, 0, 9, "Of BAM, from 0 to 9 (default 2)");
+  options.integer("--compression", job.layout.compression, 0, 9, "Of BAM, from 0 to 9 (default 2)");
   options.flag("-Y,--soft-clip", job.layout.clips_softly,
                "Keep all bases in supplementary records");
   options.flag("-M,--mark-secondary", job.layout.calls_parts_secondary,

@@ -17,6 +17,7 @@ from pls_oracle import survey
 from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
 from proteins import make_proteins
+from reads import aligned, make_sample, parse
 
 pytestmark = pytest.mark.skipif(not (BIN / "host_gpu_whorl").exists(), reason="no CUDA code")
 FIT = ["kmeans", "data.npy", "-k", 20, "--tol", 0, "--max-iter", 6, "--summary", "s.json"]
@@ -69,6 +70,13 @@ def test_proteins_have_the_cpus_bytes(program, words):
     make_proteins(copies=8)
     flags = [*words.split(), "-t", 3, "--summary", "s.json"]
     assert whorl(*flags).stdout == run(program, *flags, *CUDA, ranks=2).stdout
+    assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+def test_align_has_the_cpus_records(program):
+    files, _ = make_sample(300, 20_000)
+    done = run(program, "align", "ref.fa", *files, "--summary", "s.json", *CUDA, ranks=2)
+    assert parse(done.stdout) == aligned(*files)
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
 
 

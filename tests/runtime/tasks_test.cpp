@@ -116,5 +116,54 @@ TEST(Tasks, AStoppedRunResumesWithoutItsWork) {
   }
   if (world().is_root()) std::filesystem::remove_all(folder);
 }
+
+/// Feeds numbers from `first` on, checks that their results come in order, and returns the work
+/// done.
+std::size_t stream(Context& context, std::size_t count, std::size_t first = 0) {
+  std::size_t fed = 0;
+  std::size_t taken = 0;
+  std::atomic<std::size_t> work = 0;
+  run_stream(context, {[&]() -> std::optional<Bytes> {
+                         EXPECT_LE(fed - taken, 8 * world().size() * context.threads().count());
+                         return fed < count ? std::optional(to_bytes(first + fed++)) : std::nullopt;
+                       },
+                       [&](std::span<const std::byte> input, std::size_t) {
+                         ++work;
+                         return result_of(from_bytes<std::size_t>(input));
+                       },
+                       [&](std::span<const std::byte> result) {
+                         EXPECT_TRUE(std::ranges::equal(result, result_of(first + taken++)));
+                       }});
+  EXPECT_EQ(world().allreduce(taken, Sum{}), count);
+  return world().allreduce(work.load(), Sum{});
+}
+
+TEST(TaskStream, EachInputIsDoneOnceAndTakenInOrder) {
+  Context context(world(), {.threads = 2});
+  for (const std::size_t count : {0, 1, 2, 7, 500}) EXPECT_EQ(stream(context, count), count);
+  const TaskStream broken{[]() -> std::optional<Bytes> { throw InputError("cut off"); }};
+  EXPECT_THAT([&] { run_stream(context, broken); }, fails_with<InputError>("cut off"));
+}
+
+TEST(TaskStream, ResumesAsFarAsItsInputsAndJournalAgree) {
+  std::string folder = testing::TempDir() + "whorl-stream-" + std::to_string(getpid());
+  world().broadcast(folder);
+  const auto resume = [&](std::size_t count, std::size_t first = 0) {
+    Context context(world(), {.threads = 2, .checkpoint = {folder}});
+    const std::size_t work = stream(context, count, first);
+    EXPECT_EQ(context.checkpoint().resumed_steps() + work, count);
+    return work;
+  };
+  EXPECT_EQ(resume(100), 100);
+  EXPECT_EQ(resume(100), 0);
+  EXPECT_THAT([&] { resume(100, 1); }, fails_with<InputError>("differs at step 1;"));
+  EXPECT_THAT([&] { resume(60); }, fails_with<InputError>("differs at step 61;"));
+  const std::string journal = folder + "/working.results";
+  if (world().is_root())
+    std::filesystem::resize_file(journal, std::filesystem::file_size(journal) / 2);
+  EXPECT_NEAR(resume(100), 50, 5);
+  EXPECT_EQ(resume(100), 0);
+  if (world().is_root()) std::filesystem::remove_all(folder);
+}
 }  // namespace
 }  // namespace whorl::test

@@ -45,9 +45,9 @@ inline Letters reverse_complement(const Letters& from) {
 
 inline sequence::Nucleotides packed(const std::vector<Letters>& records) {
   sequence::NucleotidePacker packer({});
-  for (const Letters& record : records) {
+  for (std::size_t number = 0; const Letters& record : records) {
     packer.add(record);
-    packer.end_record("record");
+    packer.end_record("record" + std::to_string(number++));
   }
   return std::move(packer).finish();
 }

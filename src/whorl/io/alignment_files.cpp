@@ -17,14 +17,15 @@ const std::vector<std::string> format_names{"sam", "bam", "cram"};
 
 std::string encoding_of(const AlignmentLayout& layout, bool is_final) {
   const std::string group = read_group_id(layout.read_group);
-  return fmt::format("{}{}{}{}",
-                     !is_final || layout.format == AlignmentFormat::cram ? "plain records"
-                     : layout.format == AlignmentFormat::sam
-                         ? "SAM"
-                         : fmt::format("BAM at level {}", layout.compression),
-                     group.empty() ? "" : " of the read group " + group,
-                     layout.clips_softly ? " with soft clips" : "",
-                     layout.calls_parts_secondary ? " with secondary parts" : "");
+  return fmt::format(
+      "{}{}{}{}",
+      !is_final || layout.format == AlignmentFormat::cram ? "plain records"
+      : layout.format == AlignmentFormat::sam
+          ? "SAM"
+          : fmt::format("BAM at level {}", layout.compression.value_or(usual_compression)),
+      group.empty() ? "" : " of the read group " + group,
+      layout.clips_softly ? " with soft clips" : "",
+      layout.calls_parts_secondary ? " with secondary parts" : "");
 }
 }  // namespace
 
@@ -50,8 +51,9 @@ void check(const AlignJob& job) {
     throw UsageError("the offset of qualities is 33 or 64");
   if (job.options.insert_sizes && !reads.is_interleaved && reads.second.empty())
     throw UsageError("an insert size is for pairs, and these are single reads");
-  if (job.layout.compression < 0 || job.layout.compression > 9)
-    throw UsageError("the level of compression is from 0 to 9");
+  if (const auto level = job.layout.compression;
+      level && (*level < 0 || *level > 9 || job.layout.format != AlignmentFormat::bam))
+    throw UsageError("a level of compression is for BAM, and from 0 to 9");
   std::ignore = read_group_id(job.layout.read_group);
   for (const std::string& path : {reads.first, reads.second}) {
     if (!names_a_descriptor(path) && access(path.c_str(), R_OK) != 0)
@@ -79,6 +81,12 @@ std::vector<std::pair<std::string, std::uint64_t>> AlignOutcome::counts() const 
           {"duplicates", duplicates},
           {"rescued", tally.rescued},
           {"dynamic_programming", tally.refined}};
+}
+
+std::vector<std::pair<std::string, double>> AlignOutcome::insert_sizes() const {
+  const align::InsertSizes& sizes = summary.insert_sizes;
+  if (sizes.longest == 0) return {};
+  return {{"insert_size_mean", sizes.mean}, {"insert_size_deviation", sizes.deviation}};
 }
 
 AlignOutcome align_files(Context& context, const align::Index& index, const AlignJob& job,

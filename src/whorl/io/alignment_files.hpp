@@ -38,8 +38,8 @@ enum class AlignmentFormat : std::uint8_t { sam, bam, cram };
 
 struct AlignmentLayout {
   AlignmentFormat format = AlignmentFormat::sam;
-  int compression = 2;     ///< Of BAM, from 0 to 9.
-  std::string read_group;  ///< A whole @RG line, in which \t may stand for a tab.
+  std::optional<int> compression;  ///< Of BAM, from 0 to 9. By default 2.
+  std::string read_group;          ///< A whole @RG line, in which \t may stand for a tab.
   bool is_sorted = false;
   bool marks_duplicates = false;
   bool clips_softly = false;           ///< Also in supplementary records.
@@ -68,6 +68,8 @@ void check(const AlignJob& job);
 struct AlignOutcome {
   /// The counts of --summary, by name.
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> counts() const;
+  /// Its other figures, which only pairs have.
+  [[nodiscard]] std::vector<std::pair<std::string, double>> insert_sizes() const;
 
   align::Summary summary;
   std::uint64_t duplicates = 0;  ///< Reads.

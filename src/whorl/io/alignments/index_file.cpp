@@ -12,6 +12,7 @@
 namespace whorl::io {
 namespace {
 using align::Index;
+constexpr const char* index_ending = ".whorl-index";
 constexpr const char* header_name = "bwt/head";
 
 struct Header {
@@ -100,11 +101,19 @@ std::optional<Index> build(Context& context, const sequence::Nucleotides& bases,
   return index;
 }
 
+bool is_another_kind_of_file(const std::string& path) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return false;
+  std::string start(32, '\0');
+  return InputFile(path).read(0, start) > 0 && !start.ends_with(header_name);
+}
+
 /// Null if it can't be written, and needn't be.
 std::unique_ptr<OutputFile> open_to_save(Context& context, const std::string& reference,
                                          const IndexOptions& options) try {
   if (std::error_code absent; std::filesystem::equivalent(reference, options.path, absent))
     throw UsageError(fmt::format("{} is the reference, and can't be its index too", reference));
+  if (options.path != reference + index_ending && is_another_kind_of_file(options.path))
+    throw UsageError(fmt::format("{} is not an index, and would be replaced by one", options.path));
   Cluster alone;
   auto file = std::make_unique<OutputFile>(alone, options.path);
   if (struct stat status{}; stat(reference.c_str(), &status) == 0)
@@ -123,7 +132,7 @@ std::unique_ptr<OutputFile> open_to_save(Context& context, const std::string& re
 OpenedIndex open_index(Context& context, const std::string& reference, const IndexOptions& given) {
   Cluster& cluster = context.cluster();
   IndexOptions options = given;
-  if (options.path.empty()) options.path = reference + ".whorl-index";
+  if (options.path.empty()) options.path = reference + index_ending;
   const bool is_pipe = InputFile::is_pipe(reference);
   if (is_pipe && (options.must_be_saved || !given.path.empty()))
     throw UsageError("a reference that comes through a pipe can't have a stored index");

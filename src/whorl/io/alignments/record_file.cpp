@@ -63,7 +63,7 @@ class BamFile final : public RecordFile {
     std::array<std::byte, BGZF_MAX_BLOCK_SIZE> block;  // NOLINT(*-member-init)
     std::size_t size = block.size();
     require(bgzf_compress(block.data(), &size, bytes.data(), bytes.size(),
-                          setting.layout.compression) == 0);
+                          setting.layout.compression.value_or(usual_compression)) == 0);
     blocks.insert(blocks.end(), block.data(), block.data() + size);
   }
 

@@ -3,6 +3,9 @@
 #include "whorl/io/alignments/bam_record.hpp"
 
 namespace whorl::io {
+/// Level 6 would take half as long as aligning, to save a few percent.
+constexpr int usual_compression = 2;
+
 /// Takes BAM's records, and writes them in one of the formats. The header waits for the first, so a
 /// run that fails at once prints nothing.
 class RecordFile {

@@ -7,8 +7,6 @@ namespace {
 constexpr int highest_quality = 60;
 /// A point of score stands for odds of 4 to 1.
 constexpr double quality_per_point = 6.02;
-/// Few of the places that might be as good as a bound allows really are.
-const int benefit_of_doubt = tune("DOUBT", 5);
 
 /// The best of some rivals, and how many are within a gap's cost of it.
 class Rivals {
@@ -19,10 +17,10 @@ class Rivals {
     best_ = std::max(best_, score);
     close_ += score >= own_ - cost::gap_open - 1 ? 1 : 0;
   }
-  [[nodiscard]] int best() const { return best_; }
   [[nodiscard]] int quality(int most_lead, double per_point) const {
+    const int close = std::max(close_, most_lead <= cost::gap_open + 1 ? 1 : 0);
     const double quality = per_point * std::min(own_ - best_, most_lead) -
-                           (close_ == 0 ? 0 : 10 * std::log10(1 + close_));
+                           (close == 0 ? 0 : 10 * std::log10(1 + close));
     return static_cast<int>(std::clamp<double>(quality + 0.5, 0, highest_quality));
   }
 
@@ -32,19 +30,27 @@ class Rivals {
   int close_ = 0;
 };
 
-/// The least that it leads the places that were not seen. It may be negative.
+/// About the least that it leads the places that were not seen, which may be negative. They share
+/// its own differences, as those are errors, except where a seed had more rows than were tried.
 int lead_over_unseen(const Prospect& read, const Place& place) {
   if (read.sightings->is_settled) return place.score - read.best().score + safe_lead;
-  return read.sightings->unseen_loss(read.forward(place)) -
-         (place.piece.size() - read.plain_score(place));
+  const int own_loss = place.piece.size() - read.plain_score(place);
+  // To differ just before a clipped end costs less than a mismatch.
+  Piece inner = read.forward(place);
+  inner.begin += inner.begin > 0 ? cost::mismatch : 0;
+  inner.end -= inner.end < read.length ? cost::mismatch : 0;
+  return read.sightings->unseen_loss(inner) -
+         own_loss * read.sightings->crowded_bases / read.length;
 }
 
 Choice judge(const Prospect& read, const Place& place, bool is_primary) {
   Rivals rivals(place.score);
-  if (is_primary) rivals.add(read.also_ran);
+  int next_score = 0;
+  if (is_primary) rivals.add(next_score = read.also_ran);
   for (const Place& other : read.places) {
-    if (&other != &place && read.forward(other).overlaps(read.forward(place)))
-      rivals.add(other.score);
+    if (&other == &place || !read.forward(other).overlaps(read.forward(place))) continue;
+    rivals.add(other.score);
+    next_score = std::max(next_score, read.plain_score(other));
   }
   // A lead tells less in a read that is long, or that has many differences.
   const auto bases =
@@ -52,9 +58,9 @@ Choice judge(const Prospect& read, const Place& place, bool is_primary) {
   const int score = read.plain_score(place);
   const double identity = 1 - (bases - score) / cost::difference / bases;
   const double trust = std::min(1.0, std::log(50.0) / std::log(bases)) * identity * identity;
-  const int doubt = read.sightings->is_settled ? INT16_MAX : benefit_of_doubt;
-  const int most_lead = std::min(score - seed_bases, lead_over_unseen(read, place) + doubt);
-  return {&place, rivals.quality(most_lead, quality_per_point * trust * trust), rivals.best()};
+  const int most_lead = std::min(
+      score - seed_bases, read.sightings->is_settled ? INT_MAX : lead_over_unseen(read, place));
+  return {&place, rivals.quality(most_lead, quality_per_point * trust * trust), next_score};
 }
 }  // namespace
 
@@ -100,14 +106,20 @@ std::optional<std::array<Choice, 2>> choose_pair(const Pairing& pairing,
       most_lead =
           std::min(most_lead, best[mate]->score - mates[mate].best_unrescued + leads[1 - mate]);
   }
-  most_lead = std::min(most_lead + benefit_of_doubt, top.first - apart);
+  most_lead = std::min(most_lead, top.first - apart);
+
+  // Where the mates overlap, both see the same variants.
+  const auto covered = static_cast<double>(std::max(best[0]->stop, best[1]->stop) -
+                                           std::min(best[0]->start, best[1]->start));
+  const double per_point =
+      quality_per_point * std::min(1.0, covered / (best[0]->piece.size() + best[1]->piece.size()));
 
   std::array<Choice, 2> choices;
   for (std::size_t mate = 0; mate < 2; ++mate) {
     choices[mate] = judge(mates[mate], *best[mate], true);
     // Some pairs are not what they seem, so a mate can lend only so much.
     int& quality = choices[mate].mapping_quality;
-    quality = std::clamp(rivals[mate].quality(most_lead, quality_per_point), quality, quality + 40);
+    quality = std::clamp(rivals[mate].quality(most_lead, per_point), quality, quality + 40);
   }
   return choices;
 }

@@ -85,7 +85,7 @@ class Builder {
     const std::size_t bases = reference_.letters();
     // The reference, the text and the ranks take 1.25 bytes a base, and the rows come to 3.
     const auto room_bytes = [&](std::size_t done) {
-      const std::size_t wanted = bases * 7 / 2 - done * 3 / 2;
+      const std::size_t wanted = 3 * bases - done * 5 / 4;
       return std::max(
           {std::min(wanted, context.memory().free_bytes()), bases / 4, std::size_t{1} << 20});
     };

@@ -2,8 +2,7 @@
 
 namespace whorl::align {
 namespace {
-const std::size_t most_bands = tune("BANDS", 8);
-const int band_margin = tune("BMARGIN", 17);
+constexpr std::size_t most_bands = 8;
 constexpr std::size_t most_reads = 4096;
 }  // namespace
 
@@ -70,7 +69,7 @@ void Mapper::ask_for_gaps(std::size_t read, Prospect& prospect, const Prospect* 
     for (Place& place : prospect.places) {
       if (!place.wants_gaps ||
           prospect.forward(place).overlaps(prospect.forward(best)) != is_rival ||
-          (is_rival && place.hope < best.score - band_margin))
+          (is_rival && place.hope < best.score - safe_lead))
         continue;
       int partner = unpaired;
       if (mate != nullptr) {

@@ -57,7 +57,7 @@ Tables tables_of(const Index& index, const PackedReads& packed) {
   return {index.bwt(),
           index.reference().parts().words.data(),
           static_cast<std::int64_t>(bases),
-          std::clamp(static_cast<int>(std::bit_width(bases) + 5) / 2, 14, seed_bases),
+          std::clamp(static_cast<int>(std::bit_width(bases) + 5) / 2, 14, shortest_seed),
           packed.reads.data(),
           packed.words.data()};
 }

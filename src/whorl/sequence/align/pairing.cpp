@@ -8,7 +8,7 @@ namespace {
 constexpr double longest_insert = 100'000;
 constexpr int word_bases = 8;
 constexpr int slot_bits = 11;
-const std::size_t most_rescues = tune("RESCUES", 16);
+constexpr std::size_t most_rescues = 16;
 
 std::size_t slot_of(std::uint32_t word) { return word * 0x9e3779b1 >> (32 - slot_bits); }
 }  // namespace

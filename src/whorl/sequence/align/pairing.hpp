@@ -32,9 +32,11 @@ class Pairing {
       const std::int64_t size = insert_size(place, *other);
       // Mates of a fragment that is shorter than they are read the same bases.
       const bool is_read_through = size <= mate.length && std::abs(place.start - other->start) < 10;
-      if (size > 0 && (size >= sizes_.shortest - slack || is_read_through) &&
-          size <= sizes_.longest + slack)
+      if (size > 0 && is_read_through) {
+        visit(*other, 0);
+      } else if (size >= std::max(sizes_.shortest - slack, 1) && size <= sizes_.longest + slack) {
         visit(*other, costs_[std::min<std::int64_t>(size, sizes_.longest)]);
+      }
     }
   }
 

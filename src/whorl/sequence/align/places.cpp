@@ -5,7 +5,7 @@
 namespace whorl::align {
 namespace {
 /// A hit that can't come so near to the best changes no choice, and no mapping quality.
-const int near_score = tune("NEAR", 28);
+constexpr int near_score = 28;
 constexpr int cheapest_gap = cost::gap_open + 1;
 constexpr std::size_t shortest_wall = 10;
 

@@ -2,11 +2,11 @@
 
 namespace whorl::align {
 namespace {
-const int tile_bases = tune("TILE", 25);
-const int rows_of_a_tile = tune("TROWS", 4);
-const int widest_stride = tune("STRIDE", 12);
-const int few_rows = tune("FEW", 16);
-const int most_rows = tune("MOST", 64);
+constexpr int tile_bases = 25;
+constexpr int rows_of_a_tile = 4;
+constexpr int widest_stride = 12;
+constexpr int few_rows = 16;
+constexpr int most_rows = 200;
 
 /// Calls visit(piece) for the runs without an N that are long enough for a seed.
 template <class Visit>
@@ -30,7 +30,7 @@ Anchor anchor_at(std::size_t read, Piece room, int ceiling, int few, int most) {
 }
 
 void add_tiles(std::size_t read, Piece run, std::vector<Anchor>& anchors) {
-  const int tiles = std::max(run.size() / tile_bases, std::min(run.size() / seed_bases, 5));
+  const int tiles = std::max(run.size() / tile_bases, std::min(run.size() / shortest_seed, 5));
   for (int tile = 0; tile < tiles; ++tile) {
     const Piece room{run.begin + tile * run.size() / tiles,
                      run.begin + (tile + 1) * run.size() / tiles};
@@ -60,10 +60,16 @@ void record(const Found& found, const PackedReads& packed, std::span<Sightings> 
         hits.back().end != hit.end || hits.back().is_reverse != hit.is_reverse)
       hits.push_back(hit);
   }
+  std::pair<std::uint32_t, int> crowded_to;  // A read, and how far.
   for (const Seed& seed : std::get<1>(found)) {
     const Piece piece =
         Piece{seed.begin, seed.end}.on_strand(seed.is_reverse, packed.reads[seed.read].length);
     std::vector<Piece>& exhausted = sightings[seed.read].exhausted;
+    if (seed.tried > 0 && seed.tried < seed.rows) {
+      const int begin = std::max(crowded_to, {seed.read, piece.begin}).second;
+      sightings[seed.read].crowded_bases += std::max(piece.end - begin, 0);
+      crowded_to = std::max(crowded_to, {seed.read, piece.end});
+    }
     if (seed.tried == seed.rows) {
       exhausted.push_back(piece);
     } else if (seed.is_blocked) {
@@ -89,6 +95,7 @@ void seed(Finder& finder, const PackedReads& packed, std::span<Sightings> sighti
   for (std::size_t read = 0; read < sightings.size(); ++read) {
     sightings[read].hits.clear();
     sightings[read].exhausted.clear();
+    sightings[read].crowded_bases = 0;
     for_known_runs(packed, packed.reads[read], [&](Piece run) { add_tiles(read, run, anchors); });
   }
   record(finder.find(packed, anchors, figures), packed, sightings);

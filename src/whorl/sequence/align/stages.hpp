@@ -1,5 +1,4 @@
 #pragma once
-#include <cstdlib>
 #include <span>
 
 #include "whorl/pipeline/graph.hpp"
@@ -18,10 +17,8 @@ constexpr int difference = mismatch + 1;
 }  // namespace cost
 
 constexpr int seed_bases = 19;
-inline int tune(const char* name, int value) {
-  const char* text = getenv(name);
-  return text ? atoi(text) : value;
-}
+/// One with few rows may be shorter. So many bases are enough on any reference.
+constexpr int shortest_seed = 16;
 
 /// Four runs of words: the read, its reverse complement, and the low bit of each N in those.
 struct PackedRead {

@@ -1,0 +1,88 @@
+"""Short reads on a reference."""
+
+import os
+from pathlib import Path
+
+from whorl import _core
+from whorl._session import FilePath, real_number, seed_from, session, whole_number
+
+
+def _encoded(path: FilePath | None) -> bytes:
+    if path is None:
+        return b""
+    if not (name := os.fsencode(path)) or b"\0" in name:
+        raise ValueError(f"{path!r} can't be the name of a file")
+    return name
+
+
+def index(
+    ref: FilePath,
+    *,
+    output: FilePath | None = None,
+    wide: bool = False,
+    n_threads: int | None = None,
+    memory: int | str | None = None,
+    distributed: bool = True,
+    verbose: bool = False,
+) -> Path:
+    """Builds the index of a FASTA file, unless it is up to date, and returns its path."""
+    with session(n_threads, memory, verbose=verbose, distributed=distributed) as opened:
+        return Path(os.fsdecode(_core.index(opened, _encoded(ref), _encoded(output), bool(wide))))
+
+
+def align(
+    ref: FilePath,
+    reads: FilePath,
+    reads2: FilePath | None = None,
+    *,
+    output: FilePath,
+    interleaved: bool = False,
+    phred: int | None = None,
+    index: FilePath | None = None,
+    read_group: str | None = None,
+    sort: bool = False,
+    mark_duplicates: bool = False,
+    format: str | None = None,
+    compression: int | None = None,
+    soft_clip: bool = False,
+    mark_secondary: bool = False,
+    min_score: int = 30,
+    insert_size: tuple[float, float] | None = None,
+    random_state: int | None = None,
+    n_threads: int | None = None,
+    memory: int | str | None = None,
+    device: str = "auto",
+    gpu_memory: int | str | None = None,
+    checkpoint: FilePath | None = None,
+    checkpoint_every: float = 60,
+    distributed: bool = True,
+    verbose: bool = False,
+) -> dict[str, float]:
+    """Writes the SAM, BAM or CRAM of `whorl align`, and returns the counts of its summary.
+
+    The parameters are the command's options. `insert_size` is a mean and a deviation. Under mpirun
+    all ranks make the same call and write one file, unless `distributed` is false.
+    """
+    target = Path(output)
+    for source in (ref, reads, reads2, index):
+        if source and target.exists() and Path(source).exists() and target.samefile(source):
+            raise ValueError(f"{target} is an input, and can't be the output too")
+    if insert_size is not None:
+        mean, deviation = (real_number("insert_size", part) for part in insert_size)
+        insert_size = mean, deviation
+    job = _core.AlignJob()
+    offset = 0 if phred is None else whole_number("phred", phred, 33, 64)
+    job.set_reads(_encoded(reads), _encoded(reads2), bool(interleaved), offset)
+    job.set_options(whole_number("min_score", min_score, 0), seed_from(random_state), insert_size)
+    job.set_layout(
+        _encoded(ref),
+        _encoded(output),
+        format or "",
+        None if compression is None else whole_number("compression", compression, 0, 9),
+        read_group or "",
+        *map(bool, (sort, mark_duplicates, soft_clip, mark_secondary)),
+    )
+    with session(
+        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
+    ) as opened:
+        return _core.align(opened, job, _encoded(index), _encoded(output))
