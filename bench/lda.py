@@ -10,7 +10,6 @@ import os
 import statistics
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ import numpy as np
 import pandas as pd
 import tomotopy
 from scipy.special import gammaln
-from support.running import WhorlRun, print_row, run_whorl
+from support.running import WhorlRun, measured, print_row, run_whorl
 from support.texts import CORPORA, Documents
 
 ALPHA, BETA, SWEEPS = 0.1, 0.01, 75
@@ -41,20 +40,18 @@ def log_likelihood(of_documents: Any, of_topics: Any) -> float:
     return (evidence(of_documents, ALPHA) + evidence(of_topics, BETA)) / float(of_topics.sum())
 
 
-def run_peer(documents: Documents, topics: int, threads: int, seed: int) -> tuple[float, float]:
+def run_peer(documents: Documents, topics: int, threads: int, seed: int) -> tuple[float, ...]:
+    """Its seconds, the megabytes of its tokens and model, and its log-likelihood."""
     model = tomotopy.LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=seed)
     model.optim_interval = 0
-    for document in documents:
-        model.add_doc(document)
-    start = time.perf_counter()
-    model.train(SWEEPS, workers=threads)
-    seconds = time.perf_counter() - start
+    _, loaded, _ = measured(lambda: [model.add_doc(document) for document in documents])
+    seconds, added, _ = measured(lambda: model.train(SWEEPS, workers=threads))
     of_documents = np.zeros((len(documents), topics))
     of_topics = np.zeros((topics, len(model.used_vocabs)))
     for row, document in enumerate(model.docs):
         np.add.at(of_documents[row], document.topics, 1)
         np.add.at(of_topics, (document.topics, document.words), 1)
-    return seconds, log_likelihood(of_documents, of_topics)
+    return seconds, loaded + added, log_likelihood(of_documents, of_topics)
 
 
 def run_own(folder: Path, topics: int, sweeps: int, threads: int, *flags: object) -> WhorlRun:
@@ -91,15 +88,19 @@ def compare(name: str, documents: Documents, folder: Path, threads: int, turns: 
     topics = CASES[name][1]
     results, owns = [], []
     for seed in range(turns):
-        seconds, goal = run_peer(documents, topics, threads, seed)
+        seconds, megabytes, goal = run_peer(documents, topics, threads, seed)
         sweeps = sweeps_to_reach(goal, folder, topics, threads, seed)
         flags = ["--seed", seed, "--topics", folder / "topics.parquet"]
         owns.append(run_own(folder, topics, sweeps, threads, *flags))
-        results.append((seconds, goal, sweeps, owns[-1].compute_seconds))
-    peer, goal, sweeps, own = map(statistics.median, zip(*results, strict=True))
+        results.append((seconds, megabytes, goal, sweeps, owns[-1].compute_seconds))
+    peer, megabytes, goal, sweeps, own = map(statistics.median, zip(*results, strict=True))
     score = own_score(documents, folder, topics)
     times = [f"{peer:.2f}", sweeps, f"{own:.2f}", f"{peer / own:.1f}×"]
-    whole = [f"{owns[-1].process_seconds:.2f}", f"{owns[-1].peak_megabytes:.0f}"]
+    whole = [
+        f"{owns[-1].process_seconds:.2f}",
+        f"{megabytes:.0f}",
+        f"{owns[-1].peak_megabytes:.0f}",
+    ]
     print_row(name, f"{owns[-1].summary['tokens']:,}", f"{goal:.3f}", *times, *whole)
     return bool(abs(score - owns[-1].summary["log_likelihood"]) < 1e-6)
 
@@ -120,7 +121,7 @@ def main() -> int:
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "The training result may differ")
     scores, times = ["the goal"], ["its s", "sweeps", "Whorl s", "ratio"]
-    print_row("case", "tokens", *scores, *times, "process s", "MB")
+    print_row("case", "tokens", *scores, *times, "process s", "its MB", "Whorl MB")
     is_sound = True
     for name in arguments.cases or [*CASES, "many-topics"]:
         documents = CORPORA["linux" if name == "many-topics" else CASES[name][0]]()

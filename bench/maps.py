@@ -7,7 +7,6 @@ import argparse
 import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ import ugtm
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import smacof, trustworthiness
-from support.running import print_row, run_whorl
+from support.running import measured, print_row, run_whorl
 from threadpoolctl import threadpool_limits
 
 import whorl
@@ -37,42 +36,42 @@ def ball(rows: int) -> Any:
     return points / np.linalg.norm(points, axis=1, keepdims=True) * [1, 0.8, 0.6]
 
 
-def timed(work: Callable[[], Any], turns: int = 1) -> tuple[float, Any]:
-    seconds = []
-    for _ in range(turns):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds)), result
+def timed(work: Callable[[], Any], turns: int = 1) -> tuple[float, str, Any]:
+    """Median seconds, the megabytes that the first turn added, and a result."""
+    seconds, megabytes, results = zip(*(measured(work) for _ in range(turns)), strict=True)
+    return float(np.median(seconds)), f"{megabytes[0]:.0f}", results[0]
 
 
 def compare_smacof(threads: int) -> bool:
-    print_row("points", "its s", "Whorl s", "ratio", "stress off")
+    print_row("points", "its s", "Whorl s", "ratio", "its MB", "Whorl MB", "stress off")
     is_sound = True
     for rows in (2500, 5000):
         points = clothes(rows)
         distances = cdist(points, points)
         start = np.random.default_rng(0).normal(size=(rows, 2))
         settings = {"init": start, "max_iter": 100}
-        theirs, (_, stress) = timed(
+        theirs, its_memory, (_, stress) = timed(
             partial(smacof, distances, n_init=1, eps=0, normalized_stress=False, **settings)
         )
         model = whorl.MDS(metric="precomputed", tol=0, n_threads=threads).set_params(**settings)
-        ours, _ = timed(partial(model.fit, distances), 3)
+        ours, memory, _ = timed(partial(model.fit, distances), 3)
         off = map_oracles.stress(distances, model.embedding_) / stress - 1
-        print_row(rows, f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.0f}×", f"{off:+.1e}")
+        times = [f"{theirs:.2f}", f"{ours:.3f}", f"{theirs / ours:.0f}×"]
+        print_row(rows, *times, its_memory, memory, f"{off:+.1e}")
         is_sound &= abs(off) < 1e-4 and model.n_iter_ == 100
     return is_sound
 
 
 def compare_gtm(threads: int) -> bool:
-    print_row("points", "its s", "Whorl s", "ratio", "its trust", "Whorl's")
+    print_row("points", "its s", "Whorl s", "ratio", "its MB", "Whorl MB", "its trust", "Whorl's")
     is_sound = True
     for name, points in [("clothes", clothes(5000)), ("ball", ball(5000))]:
         # ugtm's penalty is in the data's units.
         points = (points - points.mean(axis=0)) / np.sqrt(points.var(axis=0).mean())
-        theirs, peer = timed(partial(ugtm.runGTM, points, k=20))
-        ours, means = timed(partial(whorl.GTM(20, n_threads=threads).fit_transform, points), 3)
+        theirs, its_memory, peer = timed(partial(ugtm.runGTM, points, k=20))
+        ours, memory, means = timed(
+            partial(whorl.GTM(20, n_threads=threads).fit_transform, points), 3
+        )
         goal, trust = (
             trustworthiness(points, found, n_neighbors=12) for found in (peer.matMeans, means)
         )
@@ -81,6 +80,8 @@ def compare_gtm(threads: int) -> bool:
             f"{theirs:.2f}",
             f"{ours:.3f}",
             f"{theirs / ours:.0f}×",
+            its_memory,
+            memory,
             f"{goal:.4f}",
             f"{trust:.4f}",
         )
@@ -95,7 +96,7 @@ def compare_samples(threads: int) -> bool:
     stresses = []
     for sample, neighbours in [(None, None), (2000, None), (500, None), (2000, 50)]:
         model = whorl.MDS(sample=sample, n_neighbors=neighbours, n_threads=threads)
-        seconds, found = timed(partial(model.fit_transform, points))
+        seconds, _, found = timed(partial(model.fit_transform, points))
         stresses.append(map_oracles.stress(distances, found) / ((distances**2).sum() / 2))
         figures = [
             f"{seconds:.2f}",

@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -19,7 +18,7 @@ import mf_oracle
 import numpy as np
 import scipy.sparse
 from implicit.cpu.als import AlternatingLeastSquares
-from support.running import print_row
+from support.running import measured, print_row
 from support.texts import CORPORA, counts_of
 from threadpoolctl import threadpool_limits
 
@@ -40,12 +39,6 @@ def movielens() -> tuple[Any, Any, Any]:
     rows = np.loadtxt(io.BytesIO(subprocess.check_output(["Rscript", "-e", script])), skiprows=1)
     users, items = (np.unique(rows[:, column], return_inverse=True)[1] for column in (1, 2))
     return users, items, rows[:, 3]
-
-
-def timed(fit: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    fit()
-    return time.perf_counter() - start
 
 
 def compare_ratings(threads: int) -> bool:
@@ -107,24 +100,25 @@ def compare_counts(name: str, threads: int, turns: int) -> bool:
     rank = CASES[name][1]
     weights = known.copy()
     weights.data += 1
-    seconds, qualities = [], []
+    costs, qualities = [], []
     for seed in range(turns):
         # The package's own threads call BLAS, and it asks for that to have one.
         with threadpool_limits(1, "blas"):
             peer = AlternatingLeastSquares(
                 rank, 10, iterations=ITERATIONS, num_threads=threads, random_state=seed
             )
-            peer_seconds = timed(partial(peer.fit, weights, show_progress=False))
+            its_costs = measured(partial(peer.fit, weights, show_progress=False))[:2]
         own = whorl.MF(rank, implicit=True, regularization=10, max_iter=ITERATIONS)
         own.set_params(n_threads=threads, random_state=seed)
-        seconds.append((peer_seconds, timed(partial(own.fit, known))))
+        costs.append((*its_costs, *measured(partial(own.fit, known))[:2]))
         factors = [(peer.user_factors, peer.item_factors), (own.user_factors_, own.item_factors_)]
         with threadpool_limits(1, "blas"):
             qualities.append([ndcg(*pair, known, held) for pair in factors])
-    theirs, ours = map(statistics.median, zip(*seconds, strict=True))
+    theirs, its_memory, ours, memory = map(statistics.median, zip(*costs, strict=True))
     goal, quality = np.mean(qualities, axis=0)
     times = [f"{theirs:.3f}", f"{ours:.3f}", f"{theirs / ours:.1f}×"]
-    print_row(name, f"{known.nnz:,}", f"{goal:.4f}", f"{quality:.4f}", *times)
+    sizes = [f"{its_memory:.0f}", f"{memory:.0f}"]
+    print_row(name, f"{known.nnz:,}", f"{goal:.4f}", f"{quality:.4f}", *times, *sizes)
     return bool(quality >= 0.98 * goal)
 
 
@@ -135,7 +129,9 @@ def main() -> int:
     parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()
     names = arguments.cases or [*CASES, "ratings"]
-    print_row("case", "pairs", "its NDCG", "Whorl's", "its s", "Whorl s", "ratio")
+    print_row(
+        "case", "pairs", "its NDCG", "Whorl's", "its s", "Whorl s", "ratio", "its MB", "Whorl MB"
+    )
     verdicts = [
         compare_ratings(arguments.threads)
         if name == "ratings"

@@ -1,10 +1,12 @@
 """Runs the whorl program for a benchmark, and reads its summary."""
 
+import ctypes
 import json
+import re
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,6 +61,21 @@ def race(
     return list(
         zip(map(statistics.median, zip(*turns or [first], strict=True)), megabytes, strict=True)
     )
+
+
+def measured(work: Callable[[], Any]) -> tuple[float, float, Any]:
+    """Its seconds, the most megabytes that it added to this process, and its result."""
+
+    def peak_megabytes() -> float:
+        status = Path("/proc/self/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+    # Freed memory goes back to the system, and the peak starts from what is left.
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = peak_megabytes(), time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, peak_megabytes() - before, result
 
 
 def print_row(*cells: object) -> None:

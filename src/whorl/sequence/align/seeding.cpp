@@ -29,16 +29,18 @@ Anchor anchor_at(std::size_t read, Piece room, int ceiling, int few, int most) {
           narrow(most)};
 }
 
-void add_tiles(std::size_t read, Piece run, std::vector<Anchor>& anchors) {
+void add_tiles(std::size_t read, Piece run, int rows, std::vector<Anchor>& anchors) {
   const int tiles = std::max(run.size() / tile_bases, std::min(run.size() / shortest_seed, 5));
   for (int tile = 0; tile < tiles; ++tile) {
     const Piece room{run.begin + tile * run.size() / tiles,
                      run.begin + (tile + 1) * run.size() / tiles};
-    anchors.push_back(anchor_at(read, room, room.end, rows_of_a_tile, 0));
+    anchors.push_back(anchor_at(read, room, room.end, rows, 0));
   }
 }
 
 void add_long_seeds(std::size_t read, Piece run, std::vector<Anchor>& anchors) {
+  // In a short read the long seeds overlap, and would rule out too little.
+  if (run.size() < 3 * seed_bases) add_tiles(read, run, most_rows, anchors);
   const int spare = run.size() - seed_bases;
   const int steps = std::max((spare + widest_stride - 1) / widest_stride, std::min(spare / 2, 8));
   const auto end_of = [&](int step) {
@@ -96,7 +98,8 @@ void seed(Finder& finder, const PackedReads& packed, std::span<Sightings> sighti
     sightings[read].hits.clear();
     sightings[read].exhausted.clear();
     sightings[read].crowded_bases = 0;
-    for_known_runs(packed, packed.reads[read], [&](Piece run) { add_tiles(read, run, anchors); });
+    for_known_runs(packed, packed.reads[read],
+                   [&](Piece run) { add_tiles(read, run, rows_of_a_tile, anchors); });
   }
   record(finder.find(packed, anchors, figures), packed, sightings);
 
