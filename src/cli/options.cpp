@@ -60,16 +60,18 @@ char parse_character(const std::string& option, const std::string& text) {
 
 using Actions = std::map<const CLI::App*, Command::Action>;
 
+/// Only the commands among the `words` get their options, as the rest would slow every start.
 void declare_all(CLI::App& app, const std::vector<Command>& commands, const std::string& line,
-                 Actions& actions) {
+                 const std::vector<std::string>& words, Actions& actions) {
   app.require_subcommand(1);
   for (const Command& command : commands) {
     CLI::App* const own = app.add_subcommand(command.name, command.description)->group("Commands");
+    if (std::ranges::count(words, command.name) == 0) continue;
     if (command.declare) {
       Options options(own, line);
       actions[own] = command.declare(options);
     } else {
-      declare_all(*own, command.members, line, actions);
+      declare_all(*own, command.members, line, words, actions);
       own->footer(fmt::format("whorl {} COMMAND --help shows its options.", command.name));
     }
   }
@@ -245,11 +247,11 @@ void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, 
                "whorl");
   app.set_version_flag("--version", fmt::format("whorl {}", version()));
   app.get_formatter()->column_width(30);
+  std::vector<std::string> words(argv + 1, argv + argc);
   Actions actions;
-  declare_all(app, commands, command_line(cluster, argc, argv), actions);
+  declare_all(app, commands, command_line(cluster, argc, argv), words, actions);
   app.footer("whorl COMMAND --help shows a command's options and examples.");
 
-  std::vector<std::string> words(argv + 1, argv + argc);
   require_a_command(app, commands, "whorl", words);
   if (const auto named = std::ranges::find(commands, words.front(), &Command::name);
       named != commands.end() && named->respell) {
