@@ -15,21 +15,28 @@ struct Arguments {
   std::string phred = "auto";
   std::string topology = "separate";
   std::string insert_size;
-  std::size_t unused_batch = 0;
+  std::size_t unused = 0;
   io::IndexOptions index;
   io::AlignJob job;
   CommonOptions common;
 };
 
 align::InsertSizes insert_sizes_from(const std::string& text) {
-  const char* const end = text.data() + text.size();
-  double mean = 0;
-  const char* stop = std::from_chars(text.data(), end, mean).ptr;
-  double deviation = mean / 10;
-  if (stop != end && *stop == ',') stop = std::from_chars(stop + 1, end, deviation).ptr;
-  if (stop != end)
-    throw UsageError(fmt::format("--insert-size takes MEAN or MEAN,DEVIATION, not '{}'", text));
-  return align::InsertSizes::around(mean, deviation);
+  std::vector<double> numbers;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    const auto [stop, error] = std::from_chars(&text[start], &text[end], numbers.emplace_back());
+    if (error != std::errc{} || stop != &text[end] || numbers.size() > 4 ||
+        !(numbers.back() >= 0 && numbers.back() <= 1e5))
+      throw UsageError(fmt::format(
+          "--insert-size takes MEAN[,SD[,MAX[,MIN]]], each up to 100,000, not '{}'", text));
+    start = end + 1;
+  }
+  auto sizes =
+      align::InsertSizes::around(numbers[0], numbers.size() > 1 ? numbers[1] : numbers[0] / 10);
+  if (numbers.size() > 2) sizes.longest = static_cast<int>(numbers[2]);
+  if (numbers.size() > 3) sizes.shortest = static_cast<int>(numbers[3]);
+  return sizes;
 }
 
 io::AlignJob job_of(const Arguments& arguments) {
@@ -99,6 +106,15 @@ void run_align(Cluster& cluster, const Arguments& arguments) {
 }
 }  // namespace
 
+std::vector<std::string> refuse_bwa_flags(std::span<const std::string> words) {
+  constexpr std::string_view letters = "5ABCDEHLOPSUVWacdjkmrwxy";
+  for (const std::string& word : words) {
+    if (word.size() > 1 && word[0] == '-' && letters.find(word[1]) != std::string_view::npos)
+      throw UsageError(fmt::format("align doesn't have bwa's option {}", word.substr(0, 2)));
+  }
+  return {words.begin(), words.end()};
+}
+
 Command::Action declare_align(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   io::AlignJob& job = arguments->job;
@@ -133,12 +149,12 @@ Command::Action declare_align(Options& options) {
   options.group("Aligning");
   options.integer("-T,--min-score", job.options.min_score, 0,
                   "A read below it is unmapped (default 30)");
-  options.text("-I,--insert-size", "MEAN[,SD]", arguments->insert_size,
+  options.text("-I,--insert-size", "MEAN[,SD[,MAX[,MIN]]]", arguments->insert_size,
                "Default: the first pairs tell");
   options.choice("--topology", arguments->topology, {"auto", "unified", "separate", "mixed"},
                  "Where the pipeline has queues (separate); it changes only the speed");
-  options.count("-K", arguments->unused_batch, 1,
-                "For bwa's scripts; records never depend on batches here");
+  for (const char* name : {"-K", "-v"})
+    options.count(name, arguments->unused, 0, "For bwa's scripts; it changes nothing here");
   options.common(arguments->common);
   options.report(arguments->common);
   options.checkpoint(arguments->common);

@@ -22,6 +22,9 @@ Command::Action declare_info(Options& options);
 /// Throws UsageError for a flag of BLAST+ that search doesn't have.
 [[nodiscard]] std::vector<std::string> respell_blast_flags(std::span<const std::string> words);
 
+/// Throws UsageError for a flag of bwa mem that align doesn't have.
+[[nodiscard]] std::vector<std::string> refuse_bwa_flags(std::span<const std::string> words);
+
 /// A model's result columns for some rows. They may refer to the predictor, until its next call.
 /// It is first called with no rows, for the columns' names and types.
 using Predictor =

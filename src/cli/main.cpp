@@ -31,7 +31,8 @@ int main(int argc, char** argv) {
        respell_blast_flags},
       {"pairwise", "Align pairs of DNA or protein sequences exactly", declare_pairwise},
       {"index", "Index a reference genome for align", declare_index},
-      {"align", "Align short reads to a reference, as bwa mem does", declare_align},
+      {"align", "Align short reads to a reference, as bwa mem does", declare_align,
+       refuse_bwa_flags},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };
   return whorl::run_program(

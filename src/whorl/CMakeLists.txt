@@ -156,6 +156,7 @@ add_library(whorl_engine STATIC
   sequence/align/seeding.cpp
   sequence/align/stages_cpu.cpp
   sequence/align/suffix_sort.cpp
+  sequence/align/survey.cpp
   sequence/pairwise/block_aligner.cpp
   sequence/pairwise/lanes_cpu.cpp
   sequence/pairwise/one_pair.cpp

@@ -76,6 +76,51 @@ def test_a_chimeric_read_has_a_supplementary_record():
     assert (second.flag, second.cigar, second.letters) == (272, "50M70S", flipped(first.letters))
 
 
+@pytest.mark.parametrize("before", [40, 70, 100])
+def test_a_read_across_a_boundary_has_both_parts(before):
+    one, _ = make_reference()
+    read = fastq({"read": one[1000 - before : 1150 - before]})
+    for contigs, skipped in [
+        ({"a": one[:1000], "b": one[1000:]}, 0),
+        ({"a": one[:1000] + "N" * 10 + one[1010:]}, 10),
+    ]:
+        write_fasta("ref.fa", contigs)
+        assert {record.cigar for record in aligned("-", "-Y", input=read)} == {
+            f"{before}M{150 - before}S",
+            f"{before + skipped}S{150 - before - skipped}M",
+        }
+
+
+def test_mates_that_are_weak_or_full_of_n():
+    one, _ = make_reference()
+    blurred = "N".join(one[at : at + 20] for at in (1000, 1021)) + "N" * 30
+    files = write_pairs(
+        {
+            "weak": (one[100:125], flipped(one[300:325])),
+            "blurred": (blurred, ""),
+        }
+    )
+    found = aligned(*files)
+    assert [record.flag for record in found] == [99, 147, 73, 133]
+    assert found[2].quality >= 30
+
+
+def test_amplicons_that_come_in_runs_are_proper_or_named():
+    one, _ = make_reference()
+    files = write_pairs(
+        {
+            f"{size}-{copy}": (one[:50], flipped(one[size - 50 : size]))
+            for size in range(180, 400, 40)
+            for copy in range(1500)
+        }
+    )
+    assert all(record.flag & 2 for record in aligned(*files))
+    done = whorl("align", "ref.fa", *files, "-I", "200,10,230,170")
+    assert "12,000 reads face their mates, but not at the expected 170 to 230" in done.stderr
+    write_pairs({at: (flipped(one[at : at + 50]), one[at + 300 : at + 350]) for at in range(50)})
+    assert "few mates face each other" in whorl("align", "ref.fa", *files).stderr
+
+
 def test_pairs():
     one, two = make_reference()
     write_fasta("ref.fa", {"one": one, "two": two + one[1200:1300]})

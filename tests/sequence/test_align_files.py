@@ -139,13 +139,13 @@ def test_bad_reads_are_named_and_leave_nothing(pairs, change, words):
 
 @pytest.mark.parametrize("kind", ["bam", "cram"])
 def test_a_stream_that_fails_late_has_no_end_mark(kind):
-    files, _ = make_sample(40_000)
-    Path(files[1]).write_bytes(Path(files[1]).read_bytes()[:-100])
+    files, _ = make_sample(120_000, length=36, short_share=0)
+    Path(files[1]).write_bytes(Path(files[1]).read_bytes()[:-1000])
     with Path("out").open("wb") as stream:
         done = whorl(
             "align", "ref.fa", *files, "--format", kind, "-t", 1, stdout=stream, status=1, ranks=2
         )
-    assert done.stderr.count("r2.fq.gz: record 40000") == 1
+    assert done.stderr.count("r2.fq.gz: record 1199") == 1
     assert (
         "EOF"
         in subprocess.run(
@@ -159,6 +159,7 @@ def test_a_stream_that_fails_late_has_no_end_mark(kind):
     [
         ("1.fq 1.fq", "same file"),
         ("1.fq 2.fq -p", "two were given"),
+        ("-5SP 1.fq", "bwa's option -5"),
         ("1.fq -I 300", "for pairs"),
         ("1.fq 2.fq -I 300,x", "MEAN"),
         ("1.fq -o out.txt", ".sam, .bam or .cram"),
@@ -215,11 +216,22 @@ def test_the_index_is_built_again_only_when_it_must_be(pairs):
     assert aligned(*files)[0].contig == "uno"
 
 
+@pytest.mark.parametrize("kind", ["sam", "bam", "cram"])
+def test_a_reader_may_leave_early(kind):
+    files, _ = make_sample(20_000)
+    command = command_line("whorl", "align", "ref.fa", *files, "--format", kind)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout.read(4)
+        process.stdout.close()
+    assert process.returncode == 0
+
+
 def test_an_index_may_be_elsewhere_or_nowhere(pairs):
     files = write_pairs(pairs)
     whorl("index", "ref.fa", "-o", "kept")
     expected = aligned(*files, "--index", "kept")
     assert aligned(*files, "--index", "absent/kept", ranks=2) == expected
+    assert "give the FASTA" in failure("align", "kept", *files)
     assert "cannot write" in failure("index", "ref.fa", "-o", "absent/kept")
     assert parse(whorl("align", "-", *files, input=Path("ref.fa").read_text()).stdout) == expected
     assert not Path("ref.fa.whorl-index").exists()

@@ -102,11 +102,13 @@ class CramFile final : public RecordFile {
 
   void add(std::span<const std::byte> encoded, std::span<const std::byte> /*records*/) override {
     for_each_record(encoded, [&](const BamRecord& record) {
-      require(sam_write1(file_, header_.get(), view_.of(record)) >= 0);
+      require(setting.output.reader_left() ||
+              sam_write1(file_, header_.get(), view_.of(record)) >= 0);
     });
   }
 
   void end() override {
+    if (setting.output.reader_left()) return;
     require(setting.index == nullptr || sam_idx_save(file_) == 0);
     require(hts_close(std::exchange(file_, nullptr)) == 0);
   }

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "whorl/core/hash.hpp"
 #include "whorl/io/alignment_files.hpp"
@@ -28,6 +29,17 @@ void for_each_array(Index::Parts& parts, const Visit& visit) {
   visit("bwt/sums", parts.milestones);
   visit("bwt/spot", parts.samples);
   visit("bwt/jump", parts.jumps);
+}
+
+bool has_bytes(const std::string& path) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(path, absent) && !std::filesystem::is_empty(path, absent);
+}
+
+bool is_an_index(const std::string& path) {
+  std::string start(32, '\0');
+  return has_bytes(path) && std::ifstream(path).read(start.data(), std::ssize(start)) &&
+         start.ends_with(header_name);
 }
 
 /// Sizes and times can stay the same through an edit, and change in a copy.
@@ -101,10 +113,11 @@ std::optional<Index> build(Context& context, const sequence::Nucleotides& bases,
   return index;
 }
 
-bool is_another_kind_of_file(const std::string& path) {
-  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return false;
-  std::string start(32, '\0');
-  return InputFile(path).read(0, start) > 0 && !start.ends_with(header_name);
+void refuse_indexes(const std::string& reference) {
+  std::error_code absent;
+  if (is_an_index(reference) || (!std::filesystem::exists(reference, absent) &&
+                                 std::filesystem::exists(reference + ".bwt", absent)))
+    throw InputError(reference + ": it names an index; give the FASTA file that it was made from");
 }
 
 /// Null if it can't be written, and needn't be.
@@ -112,10 +125,14 @@ std::unique_ptr<OutputFile> open_to_save(Context& context, const std::string& re
                                          const IndexOptions& options) try {
   if (std::error_code absent; std::filesystem::equivalent(reference, options.path, absent))
     throw UsageError(fmt::format("{} is the reference, and can't be its index too", reference));
-  if (options.path != reference + index_ending && is_another_kind_of_file(options.path))
+  if (options.path != reference + index_ending && has_bytes(options.path) &&
+      !is_an_index(options.path))
     throw UsageError(fmt::format("{} is not an index, and would be replaced by one", options.path));
   Cluster alone;
   auto file = std::make_unique<OutputFile>(alone, options.path);
+  if (has_bytes(options.path))
+    context.observer().note(
+        fmt::format("{} is outdated or damaged, and is built again", options.path));
   if (struct stat status{}; stat(reference.c_str(), &status) == 0)
     file->set_permissions((status.st_mode & DEFFILEMODE) | S_IWUSR);
   return file;
@@ -140,7 +157,9 @@ OpenedIndex open_index(Context& context, const std::string& reference, const Ind
     throw UsageError("an index must be a file, as it is mapped into memory");
   std::uint64_t sum = 0;
   cluster.together([&] {
-    if (cluster.is_root() && !is_pipe) sum = checksum_of(reference);
+    if (!cluster.is_root() || is_pipe) return;
+    refuse_indexes(reference);
+    sum = checksum_of(reference);
   });
   cluster.broadcast(sum);
   if (auto index = is_pipe ? std::nullopt : map_on_all(cluster, options, sum))

@@ -201,7 +201,9 @@ std::string_view ReadSource::shared_name(std::size_t read, std::size_t mate) con
   if (name.size() > 2 && (name.ends_with(".1") || name.ends_with("_1")) && other.ends_with('2') &&
       name.substr(0, name.size() - 1) == other.substr(0, other.size() - 1))
     return stem;
-  throw InputError(fmt::format("{} is not the mate of {}; their names are out of step",
-                               second.place_of(mate), first.place_of(read)));
+  throw InputError(
+      fmt::format("{} is not the mate of {}; their names are out of step{}", second.place_of(mate),
+                  first.place_of(read),
+                  is_interleaved_ ? " (samtools fastq -s sets reads without mates aside)" : ""));
 }
 }  // namespace whorl::io

@@ -132,7 +132,9 @@ class BamFile final : public RecordFile {
 RecordFile::RecordFile(const Setting& given) : setting(given) { hts_set_log_level(HTS_LOG_OFF); }
 
 void RecordFile::require(bool succeeded) const {
-  if (succeeded) return;
+  // The output knows whether its reader may leave.
+  if (!succeeded && errno == EPIPE) setting.output.write("\n");
+  if (succeeded || setting.output.reader_left()) return;
   const std::string& path = setting.output.path();
   throw FileError(fmt::format("cannot write {}: {}", path.empty() ? "standard output" : path,
                               system_error_text()));

@@ -2,64 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <deque>
-
 #include "whorl/core/hash.hpp"
+#include "whorl/core/words.hpp"
 #include "whorl/runtime/tasks.hpp"
-#include "whorl/sequence/align/mapper.hpp"
+#include "whorl/sequence/align/survey.hpp"
 #include "whorl/sequence/fingerprint.hpp"
 
 namespace whorl::align {
 namespace {
 using Figures = std::vector<pipeline::StageFigures>;
-
-Figures no_figures() {
-  return pipeline::Plan(hit_graph(nullptr), pipeline::Topology::unified, 1).figures();
-}
-
-/// The insert sizes of the first pairs whose mates each have one place.
-class Survey {
- public:
-  [[nodiscard]] bool wants_more() const { return sizes_.size() < 1000 && pairs_ < 100'000; }
-
-  void add(const Alignments& alignments) {
-    constexpr std::int64_t farthest = 10'000;
-    for (std::size_t read = 0; read < alignments.reads.size() && wants_more();
-         read += 2, ++pairs_) {
-      const std::span one = alignments.of(read);
-      const std::span other = alignments.of(read + 1);
-      if (one.size() != 1 || other.size() != 1 || one[0].contig != other[0].contig ||
-          std::min(one[0].mapping_quality, other[0].mapping_quality) < 30)
-        continue;
-      const auto [forward, reverse] =
-          std::minmax(one[0], other[0],
-                      [](const auto& a, const auto& b) { return a.is_reverse < b.is_reverse; });
-      const auto size = static_cast<std::int64_t>(reverse.in_contig.end - forward.in_contig.begin);
-      if (std::abs(size) > farthest) continue;
-      if (size > 0 && forward.is_reverse != reverse.is_reverse) {
-        sizes_.push_back(static_cast<int>(size));
-      } else {
-        ++askew_;
-      }
-    }
-  }
-
-  [[nodiscard]] InsertSizes finish(Observer& observer) const {
-    const InsertSizes sizes = learn_insert_sizes(sizes_);
-    if (askew_ > sizes_.size() + 10) {
-      observer.warning("most mates don't face each other, and only those that do are paired");
-    } else if (sizes.pairs == 0 && pairs_ > 0) {
-      observer.note(fmt::format("too few pairs tell their insert size, so up to {} is proper",
-                                sizes.longest));
-    }
-    return sizes;
-  }
-
- private:
-  std::vector<int> sizes_;
-  std::size_t pairs_ = 0;
-  std::size_t askew_ = 0;
-};
 
 void identify(Context& context, const Index& index, const Options& options, const Flow& flow) {
   if (!context.checkpoint().is_on()) return;
@@ -72,8 +23,9 @@ void identify(Context& context, const Index& index, const Options& options, cons
        {"the checksum of its names", fmt::format("{:016x}", hash_of(std::as_bytes(names)))},
        {"the layout", options.is_paired ? "pairs" : "single reads"},
        {"the least score", std::to_string(options.min_score)},
-       {"the insert size",
-        sizes ? fmt::format("{} ± {}", sizes->mean, sizes->deviation) : "learnt"},
+       {"the insert size", sizes ? fmt::format("{} ± {}, from {} to {}", sizes->mean,
+                                               sizes->deviation, sizes->shortest, sizes->longest)
+                                 : "learnt"},
        {"the seed", std::to_string(options.seed)},
        {"the output", flow.encoding}},
       true);
@@ -114,6 +66,12 @@ class Aligner {
     context_.cluster().broadcast_bytes(bytes, 0);
     add_figures(bytes);
     finish(summary_.tally);
+    if (const Tally& tally = summary_.tally; tally.ill_spaced > tally.proper / 10 + 100)
+      context_.observer().warning(fmt::format(
+          "{} reads face their mates, but not at the expected {} to {} bases, so they are not in "
+          "proper pairs; to count them, give an insert size with a wider deviation",
+          grouped(tally.ill_spaced), summary_.insert_sizes.shortest,
+          summary_.insert_sizes.longest));
     std::erase_if(summary_.stages, [](const auto& stage) { return stage.name.empty(); });
     return summary_;
   }
@@ -136,16 +94,11 @@ class Aligner {
     InsertSizes sizes;
     context_.cluster().together([&] {
       if (!context_.cluster().is_root()) return;
-      Mapper mapper(index_, options_, finder(), nullptr);
-      Figures figures = no_figures();
-      Survey survey;
-      while (survey.wants_more() && !context_.is_asked_to_stop()) {
-        std::optional<Reads> batch = read();
-        if (!batch) break;
-        survey.add(mapper.map(*batch, figures).alignments);
-        surveyed_.push_back(to_bytes(*batch));
+      while (survey_.wants_more() && !has_ended_) {
+        if (std::optional<Reads> batch = read()) survey_.add(std::move(*batch));
       }
-      sizes = survey.finish(context_.observer());
+      Mapper mapper(index_, options_, finder(), nullptr);
+      if (!context_.is_asked_to_stop()) sizes = survey_.finish(mapper, context_.observer());
     });
     context_.stop_if_asked();
     context_.cluster().broadcast(sizes);
@@ -153,12 +106,12 @@ class Aligner {
   }
 
   std::optional<Bytes> feed() {
-    if (surveyed_.empty()) {
+    if (survey_.batches.empty()) {
       const std::optional<Reads> batch = read();
       return batch ? std::optional(to_bytes(*batch)) : std::nullopt;
     }
-    Bytes batch = std::move(surveyed_.front());
-    surveyed_.pop_front();
+    Bytes batch = to_bytes(survey_.batches.front());
+    survey_.batches.pop_front();
     return batch;
   }
 
@@ -216,7 +169,7 @@ class Aligner {
   std::shared_ptr<Finder> on_gpu_;
   std::optional<Pairing> pairing_;
   std::vector<std::optional<Mapper>> mappers_;
-  std::deque<Bytes> surveyed_;
+  Survey survey_;
   std::size_t reads_fed_ = 0;
   bool has_ended_ = false;
   Summary summary_{.stages = no_figures()};
@@ -226,6 +179,9 @@ class Aligner {
 Summary run(Context& context, const Index& index, const Options& options, const Flow& flow) {
   if (options.insert_sizes && !options.is_paired)
     throw UsageError("an insert size is for pairs, and these are single reads");
+  if (const auto& sizes = options.insert_sizes;
+      sizes && (sizes->longest < std::max(sizes->shortest, 1) || !(sizes->deviation > 0)))
+    throw UsageError("no insert size is between the shortest and the longest");
   identify(context, index, options, flow);
   return Aligner(context, index, options, flow).run();
 }

@@ -9,6 +9,7 @@
 /// −6 − L, and a clipped end −5.
 namespace whorl::align {
 constexpr std::size_t max_read_bases = 10'000;
+constexpr int confident_quality = 30;
 
 /// A batch of reads. Mates stand next to each other.
 class Reads {
@@ -107,7 +108,7 @@ struct InsertSizes {
 
 struct Options {
   bool is_paired = false;
-  /// A read below it is unmapped, unless its mate passes and they make a proper pair.
+  /// A read below it is unmapped, unless it is in a proper pair whose scores add up to it.
   int min_score = 30;
   std::optional<InsertSizes> insert_sizes;  ///< By default the first pairs tell them.
   std::uint64_t seed = 0;                   ///< With a read's name, it chooses among equal places.
@@ -123,12 +124,13 @@ struct Tally {
     std::uint64_t gaps = 0;
   };
 
-  /// Those with a mapping quality of 30 or more.
+  /// Those with a mapping quality of at least confident_quality.
   [[nodiscard]] std::uint64_t confident() const;
 
   std::uint64_t reads = 0;
   std::uint64_t mapped = 0;
   std::uint64_t proper = 0;
+  std::uint64_t ill_spaced = 0;  ///< They face their mates within 2,000 bases, but are not proper.
   std::uint64_t supplementary = 0;
   std::uint64_t rescued = 0;  ///< Found only beside their mates.
   std::uint64_t refined = 0;  ///< With a place that needed dynamic programming.

@@ -39,7 +39,9 @@ int lead_over_unseen(const Prospect& read, const Place& place) {
   Piece inner = read.forward(place);
   inner.begin += inner.begin > 0 ? cost::mismatch : 0;
   inner.end -= inner.end < read.length ? cost::mismatch : 0;
-  return read.sightings->unseen_loss(inner) -
+  // Without a sign of repeats, a near copy is unlikely to be there at all.
+  const int trust = read.sightings->is_in_repeat ? 0 : cost::gap_open + 1;
+  return trust + read.sightings->unseen_loss(inner) -
          own_loss * read.sightings->crowded_bases / read.length;
 }
 
@@ -87,9 +89,9 @@ std::optional<std::array<Choice, 2>> choose_pair(const Pairing& pairing,
   });
   if (best[0] == nullptr) return std::nullopt;
   const int apart = mates[0].best().score + mates[1].best().score - unpaired_cost;
-  const auto [lower, higher] =
-      std::minmax({mates[0].plain_score(*best[0]), mates[1].plain_score(*best[1])});
-  if (top.first <= apart || higher < min_score || lower < std::min(min_score, seed_bases))
+  const std::array scores{mates[0].plain_score(*best[0]), mates[1].plain_score(*best[1])};
+  if (top.first <= apart || scores[0] + scores[1] < min_score ||
+      std::ranges::min(scores) < std::min(min_score, seed_bases))
     return std::nullopt;
 
   std::array rivals{Rivals(top.first), Rivals(top.first)};

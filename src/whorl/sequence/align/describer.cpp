@@ -4,8 +4,9 @@
 
 namespace whorl::align {
 namespace {
-constexpr std::array counts{&Tally::reads,         &Tally::mapped,  &Tally::proper,
-                            &Tally::supplementary, &Tally::rescued, &Tally::refined};
+constexpr std::array counts{&Tally::reads,      &Tally::mapped,        &Tally::proper,
+                            &Tally::ill_spaced, &Tally::supplementary, &Tally::rescued,
+                            &Tally::refined};
 
 /// How many letters are the same, and not N, up to `most`.
 std::size_t matches(const std::uint8_t* bases, const std::uint8_t* letters, std::size_t most) {
@@ -118,7 +119,7 @@ void Describer::compare(const Place& place, bool is_primary, Alignment& alignmen
 
 std::uint64_t Tally::confident() const {
   std::uint64_t count = 0;
-  for (std::size_t quality = 30; quality < by_quality.size(); ++quality)
+  for (std::size_t quality = confident_quality; quality < by_quality.size(); ++quality)
     count += by_quality[quality];
   return count;
 }

@@ -25,6 +25,10 @@ class CpuFinder final : public Finder {
 };
 }  // namespace
 
+std::vector<pipeline::StageFigures> no_figures() {
+  return pipeline::Plan(hit_graph(nullptr), pipeline::Topology::unified, 1).figures();
+}
+
 std::unique_ptr<Finder> make_finder(const Index& index, pipeline::Topology topology) {
   return std::make_unique<CpuFinder>(index, topology);
 }

@@ -5,6 +5,9 @@ namespace whorl::align {
 /// Both are in the order of the anchors.
 using Found = std::tuple<std::vector<Hit>, std::vector<Seed>>;
 
+/// Of a pipeline that has done nothing yet.
+[[nodiscard]] std::vector<pipeline::StageFigures> no_figures();
+
 /// The pipeline on some device.
 class Finder {
  public:

@@ -95,6 +95,10 @@ void Mapper::describe(std::span<const Prospect> reads, Describer& describer) {
                                       : std::nullopt;
   if (pair)
     ++grown_to(describer.tally.by_insert_size, insert_size(*(*pair)[0].place, *(*pair)[1].place));
+  if (reads.size() == 2 && !pair && !reads[0].places.empty() && !reads[1].places.empty()) {
+    const std::int64_t size = insert_size(reads[0].best(), reads[1].best());
+    describer.tally.ill_spaced += size > 0 && size <= 2000 ? 2 : 0;
+  }
   for (std::size_t mate = 0; mate < reads.size(); ++mate) {
     const Choice primary = pair ? (*pair)[mate] : choose_alone(reads[mate], options_.min_score);
     choices_.clear();

@@ -79,22 +79,31 @@ class Joiner {
     while (!hits.empty()) {
       const Hit hit = hits.front();
       hits = hits.subspan(1);
-      add(hit, hits);
+      add_parts(hit, hits);
     }
   }
 
  private:
-  /// The hits that become a part of it leave the `others`.
-  void add(Hit hit, std::span<Hit>& others) {
-    const int length = prospect_.length;
-    const int middle = (hit.begin + hit.end) / 2;
-    const Stretch stretch(reference_, hit.diagonal + middle, length);
-    if (stretch.begin >= stretch.end) return;
-    if (hit.diagonal + hit.begin < stretch.begin || hit.diagonal + hit.end > stretch.end) {
-      hit = extend(tables_, hit.read, hit.is_reverse, hit.diagonal, middle, stretch.begin,
-                   stretch.end);
-      if (!is_worth_keeping(hit)) return;
+  /// A hit knows nothing of contigs and runs of N, so it may have a part on either side of one.
+  void add_parts(const Hit& hit, std::span<Hit>& others) {
+    const std::int64_t start = hit.diagonal + hit.begin;
+    const std::int64_t stop = hit.diagonal + hit.end;
+    for (std::int64_t at = start; at < stop;) {
+      const Stretch stretch(reference_, at, prospect_.length);
+      if (at == start && stretch.begin <= start && stop <= stretch.end)
+        return add(hit, stretch, others);
+      const auto middle = static_cast<int>((at + std::min(stop, stretch.end)) / 2 - hit.diagonal);
+      at = stretch.end;
+      if (stretch.begin == stretch.end) continue;
+      const Hit part = extend(tables_, hit.read, hit.is_reverse, hit.diagonal, middle,
+                              stretch.begin, stretch.end);
+      if (is_worth_keeping(part)) add(part, stretch, others);
     }
+  }
+
+  /// The hits that become a part of it leave the `others`.
+  void add(const Hit& hit, const Stretch& stretch, std::span<Hit>& others) {
+    const int length = prospect_.length;
     const std::uint64_t key = tables_.reads[hit.read].key + 2 * hit.diagonal + hit.is_reverse;
     Place place{.diagonal = hit.diagonal,
                 .start = hit.diagonal + hit.begin,
@@ -186,7 +195,9 @@ Stretch::Stretch(const sequence::Nucleotides& reference, std::int64_t position, 
       end = std::min(end, first);
     } else {
       begin = first + run.length;
-      if (begin > position) end = begin;
+      if (begin <= position) continue;
+      end = begin;
+      return;
     }
   }
 }

@@ -56,6 +56,7 @@ struct Prospect {
 }
 
 /// The part of a contig around a position that has no long run of N, as far as a band can reach.
+/// Within such a run it is empty, and stands at its end.
 struct Stretch {
   Stretch(const sequence::Nucleotides& reference, std::int64_t position, int read_length);
 

@@ -72,6 +72,8 @@ void record(const Found& found, const PackedReads& packed, std::span<Sightings> 
       sightings[seed.read].crowded_bases += std::max(piece.end - begin, 0);
       crowded_to = std::max(crowded_to, {seed.read, piece.end});
     }
+    if (piece.size() > seed_bases || (piece.size() >= shortest_seed && seed.rows > rows_of_a_tile))
+      sightings[seed.read].is_in_repeat = true;
     if (seed.tried == seed.rows) {
       exhausted.push_back(piece);
     } else if (seed.is_blocked) {
@@ -98,6 +100,7 @@ void seed(Finder& finder, const PackedReads& packed, std::span<Sightings> sighti
     sightings[read].hits.clear();
     sightings[read].exhausted.clear();
     sightings[read].crowded_bases = 0;
+    sightings[read].is_in_repeat = false;
     for_known_runs(packed, packed.reads[read],
                    [&](Piece run) { add_tiles(read, run, rows_of_a_tile, anchors); });
   }

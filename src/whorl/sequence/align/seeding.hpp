@@ -29,8 +29,9 @@ struct Sightings {
   std::vector<Hit> hits;
   /// A place that was not seen differs in each of these. They are in the order of their ends.
   std::vector<Piece> exhausted;
-  int crowded_bases = 0;    ///< Those in seeds of which not all rows were tried.
-  bool is_settled = false;  ///< No place that was not seen comes near the best hit.
+  int crowded_bases = 0;      ///< Those in seeds of which not all rows were tried.
+  bool is_in_repeat = false;  ///< Some seed_bases of it have many rows.
+  bool is_settled = false;    ///< No place that was not seen comes near the best hit.
 };
 
 /// A few seeds that don't overlap settle most reads. The rest get many, which may grow long.
