@@ -119,7 +119,8 @@ void Census::deal_out() {
   for (const Bytes& parcel : parcels)
     next = std::ranges::transform(items_in<Counted>(parcel), next, &Counted::id).out;
   primitives::sort(context_.threads(), own_.ids);
-  own_.ids.resize(std::ranges::unique(own_.ids).begin() - own_.ids.begin(), Memory());
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+  own_.ids.resize(std::unique(own_.ids.begin(), own_.ids.end()) - own_.ids.begin(), Memory());
   own_.ends = zeroed<std::size_t>(context_, own_.ids.size());
   for (Bytes& parcel : parcels) {
     std::vector<Slot>& places = asked_.emplace_back();

@@ -42,7 +42,8 @@ class SharedTriangles {
       return at < edges ? lower_.targets[at] & ~Key{1} : key_of(static_cast<Slot>(at - edges));
     });
     primitives::sort(context.threads(), keys_);
-    keys_.resize(std::ranges::unique(keys_).begin() - keys_.begin(), Memory());
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+    keys_.resize(std::unique(keys_.begin(), keys_.end()) - keys_.begin(), Memory());
     if (keys_.size() >> 31 != 0) throw InputError("a rank can take 2 billion vertices at most");
   }
 

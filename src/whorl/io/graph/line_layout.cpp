@@ -157,7 +157,7 @@ std::vector<std::string> take_header(Rows& rows, LineLayout& layout, const ListR
     take();
   if (!is_header() && !rows.empty() && request.options.header == true) {
     take();
-  } else if (!is_header() && !is_data && request.ids == 2) {
+  } else if (!is_header() && !rows.empty() && !is_data && request.ids == 2) {
     throw InputError(fmt::format("line {}, {}, may be a header or an edge; pass --header yes or no",
                                  rows.front().start.line, shown(rows.front().text)));
   }

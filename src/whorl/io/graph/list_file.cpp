@@ -94,7 +94,8 @@ ListColumns choose_columns(std::span<const std::string> names, std::size_t width
   const std::size_t others = rest.size();
   if (!names.empty()) std::erase_if(rest, [&](std::size_t at) { return names_edges(names[at]); });
   if (const auto length = find_any(names, {"length", "cost", "distance"}))
-    std::ranges::stable_partition(rest, [&](std::size_t at) { return at == length; });
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+    std::stable_partition(rest.begin(), rest.end(), [&](std::size_t at) { return at == length; });
   if (request.wants_values) columns.value = weight || rest.empty() ? weight : rest.front();
   const bool is_plain = (are_usual || others == 0) && (!columns.value || weight || others == 1);
   if (!names.empty() && !is_plain) {

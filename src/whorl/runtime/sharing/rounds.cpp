@@ -28,7 +28,8 @@ Changes train_on_copies(SharedRows& model, std::size_t block, std::span<const Sa
   std::vector<std::uint32_t>& rows = changes.rows;
   for (const Sample& sample : samples) rows.push_back(sample.shared_row);
   std::ranges::sort(rows);
-  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
   for (Sample& sample : samples) {
     sample.shared_row = static_cast<std::uint32_t>(
         std::ranges::lower_bound(rows, sample.shared_row) - rows.begin());

@@ -213,7 +213,9 @@ void add_places(const sequence::Nucleotides& reference, const Tables& tables,
              static_cast<std::uint64_t>(hit.begin) << 13 | static_cast<std::uint64_t>(hit.end) / 2;
     };
     std::ranges::sort(hits, {}, key);
-    hits.erase(std::ranges::unique(hits, {}, key).begin(), hits.end());
+    const auto is_same = [&](const Hit& one, const Hit& other) { return key(one) == key(other); };
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+    hits.erase(std::unique(hits.begin(), hits.end(), is_same), hits.end());
   }
   Joiner joiner(reference, tables, are_rescued, prospect);
   for (Range run; run.end < hits.size(); run.begin = run.end) {

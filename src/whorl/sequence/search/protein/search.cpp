@@ -53,9 +53,9 @@ void warn_of_unseeded(Observer& observer, const protein::Queries& queries, std::
   for (std::size_t query = 0; query < queries.all.records(); ++query) {
     const Range range = queries.all.range_of(query);
     const auto letters = queries.seeded.subspan(range.begin, range.size());
-    if (std::ranges::search_n(letters, static_cast<std::ptrdiff_t>(word_size),
-                              sequence::residue('X'), std::not_equal_to{})
-            .empty())
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no subrange.
+    if (std::search_n(letters.begin(), letters.end(), static_cast<std::ptrdiff_t>(word_size),
+                      sequence::residue('X'), std::not_equal_to{}) == letters.end())
       unseeded.push_back(query);
   }
   if (unseeded.empty()) return;
