@@ -2,7 +2,7 @@
 
 Times are of the whole process, from gzip to SAM, with the index built. Exits with 1 if Whorl's
 records fall short of bwa's: by 0.2 points placed right, 1 point at MAPQ 30, or with more than 1 in
-10,000 of those wrong; or if bcftools calls from them with an F1 lower by 0.005 or, for indels, 0.01.
+10,000 of those wrong; or if bcftools' F1 from them is lower by 0.005, or by 0.01 for indels.
 """
 
 import argparse
@@ -90,9 +90,8 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
             ["samtools", "sort", "-l1", "-o", folder / "sorted.bam", outputs[name]], check=True
         )
         scores.append(f1_of_calls(folder / "sorted.bam", reference, variants))
-        print(
-            f"From {name}, bcftools has an F1 of {scores[-1][0]:.4f} for SNPs and {scores[-1][1]:.4f} for indels."
-        )
+        snps, indels = scores[-1]
+        print(f"From {name}, bcftools' F1 is {snps:.4f} for SNPs and {indels:.4f} for indels.")
     theirs, ours = scores
     return is_sound and ours[0] >= theirs[0] - 0.005 and ours[1] >= theirs[1] - 0.01
 

@@ -33,7 +33,7 @@ def make_variants(reference: bytes, random: np.random.Generator) -> list[Variant
         length = min(int(random.geometric(0.3 if random.random() < 0.9 else 0.06)), 45)
         unit = int(random.choice([1, 1, 1, 2, 2, 3, 4]))
         drawn.append((random.integers(len(letters)), length, False))
-        drawn.append((random.choice(repeats[unit]) - 1, unit * random.integers(1, 3), True))
+        drawn.append((random.choice(repeats[unit]) - 1, unit * int(random.integers(1, 3)), True))
     variants: list[Variant] = []
     free = 1
     for at, length, is_in_repeat in sorted(drawn):

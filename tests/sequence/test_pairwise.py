@@ -141,3 +141,13 @@ def test_a_few_other_letters_do_not_make_dna_a_protein(stray):
 def test_words_among_residues_get_a_warning_and_blocks_of_ten_none():
     Path("a.fa").write_text(">a\nmkvlaagiwh edrst\n>b\nMKVLAAGIWHEDRST\nJob finished\n")
     assert "line 5 looks like words" in whorl("pairwise", "a.fa").stderr
+
+
+def test_ranks_map_one_packed_copy_of_a_large_file():
+    letters = "MKVLAAGIWDEFHNPQRSTY" * 500
+    write_fasta("b.fa", {f"t{at}": letters[at % 20 :] for at in range(1700)})
+    write_fasta("a.fa", {"q": "WIGAAL"})
+    alone = whorl("pairwise", "a.fa", "b.fa").stdout
+    assert not Path("b.fa.whorl-packed").exists()
+    assert whorl("pairwise", "a.fa", "b.fa", ranks=3).stdout == alone
+    assert Path("b.fa.whorl-packed").stat().st_size > 16 << 20

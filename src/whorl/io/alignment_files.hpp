@@ -21,7 +21,7 @@ struct OpenedIndex {
 /// Collective. Maps the index of a FASTA or .2bit file. It is first built if it is absent, damaged,
 /// or of other bytes.
 [[nodiscard]] OpenedIndex open_index(Context& context, const std::string& reference,
-                                     const IndexOptions& options = {});
+                                     const IndexOptions& given = {});
 
 /// FASTQ or FASTA, plain, .gz or .zst. "-" is standard input.
 struct ReadFiles {

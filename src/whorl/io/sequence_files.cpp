@@ -120,8 +120,11 @@ Sequences share(Context& context, const std::optional<Sequences>& on_root) {
 
 template <class Sequences>
 std::optional<Sequences> try_to_open(const std::string& path, const FileStamp& source,
-                                     const Memory& memory) try {
-  return open_packed<Sequences>(Container::open(path, memory), source, memory);
+                                     const Context& context) try {
+  // The other ranks touch only the pages that their tasks need.
+  const bool checks_the_sum = context.cluster().is_root();
+  return open_packed<Sequences>(Container::open(path, context.memory(), checks_the_sum), source,
+                                context.memory());
 } catch (const InputError&) {
   return std::nullopt;
 }
@@ -132,8 +135,8 @@ Sequences read_sequences(Context& context, const std::string& path,
                          const SequenceOptions& options) {
   Cluster& cluster = context.cluster();
   struct stat status{};
-  bool is_cached =
-      options.is_cached && !InputFile::is_pipe(path) && stat(path.c_str(), &status) == 0;
+  bool is_cached = !InputFile::is_pipe(path) && stat(path.c_str(), &status) == 0 &&
+                   options.is_cached.value_or(cluster.size() > 1 && status.st_size >= 16 << 20);
   cluster.broadcast(is_cached);
   if (!is_cached) return share(context, parse_on_root<Sequences>(context, path, options));
   FileStamp source{static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec,
@@ -143,7 +146,7 @@ Sequences read_sequences(Context& context, const std::string& path,
   const auto all_have = [&](const auto& found) {
     return cluster.allreduce(found ? 1 : 0, Min{}) == 1;
   };
-  if (const auto cached = try_to_open<Sequences>(cache, source, context.memory());
+  if (const auto cached = try_to_open<Sequences>(cache, source, context);
       all_have(cached) && cached)
     return *cached;
 
@@ -155,7 +158,7 @@ Sequences read_sequences(Context& context, const std::string& path,
         fmt::format("the next run will have to read {} again: {}", path, error.what()));
   }
   cluster.barrier();
-  const auto cached = try_to_open<Sequences>(cache, source, context.memory());
+  const auto cached = try_to_open<Sequences>(cache, source, context);
   return all_have(cached) && cached ? *cached : share(context, on_root);
 }
 

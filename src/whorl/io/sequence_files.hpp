@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+
 #include "whorl/runtime/context.hpp"
 #include "whorl/sequence/nucleotides.hpp"
 #include "whorl/sequence/residues.hpp"
@@ -12,8 +14,9 @@ struct SequenceOptions {
   bool must_be_protein = false;
   /// A file is read through a packed copy beside it, which all ranks map. That is made anew if it
   /// is absent, damaged, or of a file of another size or time; where it can't be written, it is
-  /// done without.
-  bool is_cached = false;
+  /// done without. By default that is for files from 16 MiB on under several ranks, so that no rank
+  /// has a copy of its own.
+  std::optional<bool> is_cached;
   /// Otherwise a - is left out, which moves all that follows.
   bool refuses_gaps = false;
 };

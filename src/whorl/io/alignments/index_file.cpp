@@ -9,6 +9,7 @@
 #include "whorl/io/read/reading.hpp"
 #include "whorl/io/sequence/packed_file.hpp"
 #include "whorl/io/sequence_files.hpp"
+#include "whorl/io/text/decoding.hpp"
 
 namespace whorl::io {
 namespace {
@@ -47,7 +48,8 @@ std::uint64_t checksum_of(const std::string& path) try {
   const InputFile file(path);
   Hasher hasher;
   std::string piece(std::size_t{1} << 18, '\0');
-  for (std::size_t done = 0; const std::size_t bytes = file.read(done, piece); done += bytes)
+  const ByteStream next = raw_bytes(file, {0, file.size()});
+  while (const std::size_t bytes = next(piece))
     hasher.add(std::as_bytes(std::span(piece).first(bytes)));
   return hasher.value();
 } catch (const InputError& error) {
@@ -169,18 +171,19 @@ OpenedIndex open_index(Context& context, const std::string& reference, const Ind
   cluster.together([&] {
     if (cluster.is_root() && !is_pipe) file = open_to_save(context, reference, options);
   });
-  const auto bases =
-      read_sequences<sequence::Nucleotides>(context, reference, {.refuses_gaps = true});
+  const auto bases = read_sequences<sequence::Nucleotides>(
+      context, reference, {.is_cached = false, .refuses_gaps = true});
   std::optional<Index> own = build(context, bases, reference, options.is_wide, cluster.is_root());
   cluster.together([&] {
     if (file && own) save(*file, *own, sum);
   });
   if (cluster.size() > 1) {
-    const auto shared = is_pipe ? std::nullopt : map_on_all(cluster, options, sum);
-    if (auto other = shared ? shared : build(context, bases, reference, options.is_wide, !own))
-      own = other;
+    if (auto shared = is_pipe ? std::nullopt : map_on_all(cluster, options, sum))
+      return {std::move(*shared), options.path, true};
+    if (auto other = build(context, bases, reference, options.is_wide, !own))
+      own = std::move(other);
   }
-  return {std::move(own).value(), options.path,
-          true};  // NOLINT(bugprone-unchecked-optional-access)
+  if (!own) throw Error("indexing was stopped");
+  return {std::move(*own), options.path, true};
 }
 }  // namespace whorl::io

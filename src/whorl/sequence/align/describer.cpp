@@ -104,7 +104,8 @@ void Describer::compare(const Place& place, bool is_primary, Alignment& alignmen
       const std::size_t run = matches(bases.data() + base, letter, end - base);
       same += run;
       letter += run;
-      if ((base += run) == end) break;
+      base += run;
+      if (base == end) break;
       end_run();
       ++alignment.edits;
       const bool is_unknown = bases[base] == sequence::any_base || !std::has_single_bit(*letter);

@@ -218,11 +218,12 @@ void add_places(const sequence::Nucleotides& reference, const Tables& tables,
     hits.erase(std::unique(hits.begin(), hits.end(), is_same), hits.end());
   }
   Joiner joiner(reference, tables, are_rescued, prospect);
-  for (Range run; run.end < hits.size(); run.begin = run.end) {
-    while (++run.end < hits.size() && hits[run.end].is_reverse == hits[run.begin].is_reverse &&
-           hits[run.end].diagonal - hits[run.end - 1].diagonal <= widest_chain)
-      continue;
-    joiner.join(std::span(hits).subspan(run.begin, run.size()));
+  for (auto first = hits.begin(); first != hits.end();) {
+    auto last = std::adjacent_find(first, hits.end(), [](const Hit& one, const Hit& next) {
+      return next.is_reverse != one.is_reverse || next.diagonal - one.diagonal > widest_chain;
+    });
+    if (last != hits.end()) ++last;
+    joiner.join({std::exchange(first, last), last});
   }
   std::ranges::sort(prospect.places, {}, &Place::diagonal);
 }
@@ -237,7 +238,7 @@ void drop_twins(Prospect& prospect) {
   std::vector<Place>& places = prospect.places;
   for (auto one = places.begin(); one != places.end(); ++one) {
     for (auto other = one + 1; other != places.end() && one->score != dropped &&
-                               other->diagonal - one->diagonal <= 2 * widest_chain;
+                               other->diagonal - one->diagonal <= std::int64_t{2} * widest_chain;
          ++other) {
       if (are_twins(*one, *other)) (is_better(*other, *one) ? one : other)->score = dropped;
     }

@@ -24,8 +24,8 @@ std::span<const std::uint8_t> Reads::letters(std::size_t read, bool is_reverse,
   const std::span forward = letters(read);
   if (!is_reverse) return forward;
   room.resize(forward.size());
-  std::transform(forward.rbegin(), forward.rend(), room.begin(),
-                 [](std::uint8_t letter) { return sequence::complement(letter); });
+  std::ranges::transform(forward.rbegin(), forward.rend(), room.begin(),
+                         [](std::uint8_t letter) { return sequence::complement(letter); });
   return room;
 }
 

@@ -14,7 +14,8 @@ void for_known_runs(const PackedReads& packed, const PackedRead& read, const Vis
   const std::uint64_t* const unknown = &packed.words[read.first_word + 2 * read.strand_words()];
   for (Piece run; run.begin + seed_bases <= read.length; run.begin = run.end + 1) {
     run.end = read.has_unknown ? run.begin : read.length;
-    while (run.end < read.length && sequence::base_at(unknown, run.end) == 0) ++run.end;
+    while (std::cmp_less(run.end, read.length) && sequence::base_at(unknown, run.end) == 0)
+      ++run.end;
     if (run.size() >= seed_bases) visit(run);
   }
 }

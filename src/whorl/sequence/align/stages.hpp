@@ -225,9 +225,10 @@ WHORL_PORTABLE inline Hit extend(const Tables& tables, std::uint32_t number, boo
 WHORL_PORTABLE inline Spot on_first_strand(const Tables& tables, Spot spot,
                                            std::uint64_t position) {
   spot.at = position;
-  if (static_cast<std::int64_t>(position) < tables.bases) return spot;
+  const auto first_strand_bases = static_cast<std::uint64_t>(tables.bases);
+  if (position < first_strand_bases) return spot;
   const int length = tables.reads[spot.read].length;
-  return {2 * tables.bases - position - (spot.end - spot.begin), spot.read,
+  return {2 * first_strand_bases - position - (spot.end - spot.begin), spot.read,
           static_cast<std::uint16_t>(length - spot.end),
           static_cast<std::uint16_t>(length - spot.begin), !spot.is_reverse};
 }

@@ -167,10 +167,10 @@ class Sorter {
   void rank(std::span<const Suffix> sample, Range range, std::vector<Range>& ties,
             const Test& do_tie) {
     for (Range run{range.begin, range.begin}; run.end < range.end; run.begin = run.end) {
-      do {
+      for (; run.end < range.end && (run.size() == 0 || do_tie(sample[run.begin], sample[run.end]));
+           ++run.end)
         ranks_[Cover::number_of(sample[run.end].position)] =
             static_cast<std::uint32_t>(run.begin + 1);
-      } while (++run.end < range.end && do_tie(sample[run.begin], sample[run.end]));
       if (run.size() > 1) ties.push_back(run);
     }
   }
