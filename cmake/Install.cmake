@@ -32,6 +32,8 @@ install(FILES src/whorl/sequence/nucleotides.hpp src/whorl/sequence/records.hpp
         DESTINATION include/whorl/sequence)
 install(FILES src/whorl/sequence/align/align.hpp src/whorl/sequence/align/index.hpp
               src/whorl/sequence/align/bwt.hpp DESTINATION include/whorl/sequence/align)
+install(FILES src/whorl/sequence/call/call.hpp DESTINATION include/whorl/sequence/call)
+install(FILES src/whorl/sequence/maf/maf.hpp DESTINATION include/whorl/sequence/maf)
 install(FILES src/whorl/sequence/pairwise/pairwise.hpp DESTINATION include/whorl/sequence/pairwise)
 install(FILES src/whorl/sequence/search/search.hpp DESTINATION include/whorl/sequence/search)
 install(FILES src/whorl/io/alignment_files.hpp
@@ -40,6 +42,7 @@ install(FILES src/whorl/io/alignment_files.hpp
               src/whorl/io/mf_model.hpp src/whorl/io/model_file.hpp src/whorl/io/rating_files.hpp
               src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp
               src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp
+              src/whorl/io/variant_files.hpp
         DESTINATION include/whorl/io)
 
 configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake

@@ -16,6 +16,8 @@ Command::Action declare_search(Options& options);
 Command::Action declare_pairwise(Options& options);
 Command::Action declare_index(Options& options);
 Command::Action declare_align(Options& options);
+Command::Action declare_call(Options& options);
+Command::Action declare_maf(Options& options);
 Command::Action declare_info(Options& options);
 [[nodiscard]] std::vector<Command> graph_commands();
 

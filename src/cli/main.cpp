@@ -33,6 +33,8 @@ int main(int argc, char** argv) {
       {"index", "Index a reference genome for align", declare_index},
       {"align", "Align short reads to a reference, as bwa mem does", declare_align,
        refuse_bwa_flags},
+      {"call", "Call SNPs and indels, from alignments or straight from reads", declare_call},
+      {"maf", "Estimate allele frequencies from the likelihoods of a cohort", declare_maf},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };
   return whorl::run_program(

@@ -92,6 +92,9 @@ void require_a_command(const CLI::App& app, const std::vector<Command>& commands
                     words.subspan(1));
 }
 
+// An unset shell variable must not pass for an option that was left out.
+std::string not_empty(const std::string& given) { return given.empty() ? "is empty" : ""; }
+
 void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
               const std::string& help) {
   const auto parse = [&bytes, name](const std::string& size) {
@@ -115,8 +118,6 @@ void Options::group(const std::string& heading) { command_->option_defaults()->g
 
 Declared Options::text(const std::string& names, const std::string& placeholder, std::string& value,
                        const std::string& help) {
-  // An unset shell variable must not pass for an option that was left out.
-  const auto not_empty = [](const std::string& given) { return given.empty() ? "is empty" : ""; };
   return Declared(
       command_->add_option(names, value, help)->type_name(placeholder)->check(not_empty));
 }
@@ -157,6 +158,11 @@ void Options::list(const std::string& names, const std::string& placeholder,
       ->delimiter(splits_at_commas ? ',' : '\0')
       ->allow_extra_args(false)
       ->type_name(placeholder);
+}
+
+void Options::files(const std::string& names, std::vector<std::string>& paths,
+                    const std::string& help) {
+  command_->add_option(names, paths, help)->type_name("FILE")->check(not_empty);
 }
 
 Declared Options::flag(const std::string& names, bool& value, const std::string& help) {

@@ -69,6 +69,8 @@ class Options {
   void list(const std::string& names, const std::string& placeholder,
             std::vector<std::string>& values, const std::string& help,
             bool splits_at_commas = true);
+  /// One or more in a row.
+  void files(const std::string& names, std::vector<std::string>& paths, const std::string& help);
   Declared flag(const std::string& names, bool& value, const std::string& help);
 
   /// The table to analyse.

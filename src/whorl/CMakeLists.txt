@@ -157,6 +157,24 @@ add_library(whorl_engine STATIC
   sequence/align/stages_cpu.cpp
   sequence/align/suffix_sort.cpp
   sequence/align/survey.cpp
+  sequence/call/blocks.cpp
+  sequence/call/caller.cpp
+  sequence/call/findings.cpp
+  sequence/call/gaps.cpp
+  sequence/call/genome.cpp
+  sequence/call/genotypes.cpp
+  sequence/call/haplotypes.cpp
+  sequence/call/indels.cpp
+  sequence/call/packed_read.cpp
+  sequence/call/pile.cpp
+  sequence/call/recalibration.cpp
+  sequence/call/sites.cpp
+  sequence/call/weigher.cpp
+  sequence/maf/allele_counts.cpp
+  sequence/maf/estimator.cpp
+  sequence/maf/from_reads.cpp
+  sequence/maf/solver_cpu.cpp
+  sequence/maf/spectrum.cpp
   sequence/pairwise/block_aligner.cpp
   sequence/pairwise/lanes_cpu.cpp
   sequence/pairwise/one_pair.cpp
@@ -237,6 +255,8 @@ if(whorl_has_cuda)
     learn/mf/kernels_cuda.cu
     learn/pls/gpu_sums_cuda.cu
     sequence/align/finder_cuda.cu
+    sequence/call/weigher_cuda.cu
+    sequence/maf/solver_cuda.cu
     sequence/pairwise/block_aligner_cuda.cu
     sequence/search/protein/tile_cuda.cu
     sequence/search/seeder_cuda.cu
@@ -246,6 +266,7 @@ else()
                  learn/kmeans/gpu_search_none.cpp learn/lda/frozen_none.cpp learn/mf/kernels_none.cpp
                  learn/gtm/posterior_none.cpp learn/mds/on_gpu_none.cpp
                  learn/pls/gpu_sums_none.cpp sequence/align/finder_none.cpp
+                 sequence/call/weigher_none.cpp sequence/maf/solver_none.cpp
                  sequence/pairwise/block_aligner_none.cpp
                  sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()

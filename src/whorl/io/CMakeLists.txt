@@ -3,6 +3,7 @@ add_library(whorl_io STATIC
   alignment_files.cpp
   corpus_files.cpp
   file_format.cpp
+  frequency_files.cpp
   graph_files.cpp
   kmeans_model.cpp
   lda_model.cpp
@@ -17,13 +18,17 @@ add_library(whorl_io STATIC
   table_reader.cpp
   table_scan.cpp
   table_writer.cpp
+  variant_files.cpp
   vertex_names.cpp
+  alignments/bgzf_writer.cpp
   alignments/cram_file.cpp
+  alignments/duplicate_finder.cpp
   alignments/fastq.cpp
   alignments/index_file.cpp
   alignments/read_source.cpp
   alignments/record_file.cpp
   alignments/record_maker.cpp
+  alignments/reference_copy.cpp
   alignments/sam_header.cpp
   alignments/second_pass.cpp
   alignments/sorter.cpp
@@ -67,6 +72,19 @@ add_library(whorl_io STATIC
   text/records.cpp
   text/sample.cpp
   text/text_source.cpp
+  variants/alignment_file.cpp
+  variants/cohort.cpp
+  variants/cohort_reads.cpp
+  variants/file_survey.cpp
+  variants/hts_input.cpp
+  variants/known_file.cpp
+  variants/likelihoods.cpp
+  variants/partitions.cpp
+  variants/read_route.cpp
+  variants/regions.cpp
+  variants/variant_records.cpp
+  variants/variant_source.cpp
+  variants/variant_writer.cpp
   write/binary_encoders.cpp
   write/text_encoder.cpp)
 add_library(whorl::io ALIAS whorl_io)

@@ -26,6 +26,8 @@ struct Job {
   std::function<Progress()> progress;
   /// Results wait in memory for a slow task before them, so the others may run only so far ahead.
   std::size_t lead_per_thread = 0;
+  bool is_pinned = false;
+  std::function<void()> meet;
 };
 
 /// What a rank tells the others at each meeting.
@@ -138,13 +140,15 @@ class Desk {
  public:
   Desk(Context& context, const Job& job) : context_(context), job_(job), count_(job.count) {}
 
-  /// Takes the first `saved` results again, as far as they are whole.
-  void resume(const std::string& name, std::size_t saved) {
+  /// Takes a few more of the first `saved` results again, as far as they are whole. Returns whether
+  /// that is done.
+  bool resume(const std::string& name, std::size_t saved) {
     const std::string& folder = context_.checkpoint().folder();
-    if (folder.empty()) return;
+    if (folder.empty()) return true;
     const std::string path = fmt::format("{}/{}.results", folder, name);
-    journal.open(path);
-    for (; taken_ < saved; ++taken_) {
+    if (taken_ == 0) journal.open(path);
+    for (const std::size_t pause = taken_ + 16; taken_ < saved; ++taken_) {
+      if (taken_ == pause) return false;
       const auto entry = journal.read();
       if (!entry) {
         context_.observer().warning(
@@ -163,6 +167,7 @@ class Desk {
       job_.take(taken_, entry->result);
       context_.memory().relax();
     }
+    return true;
   }
 
   void feed_until(std::size_t end) {
@@ -226,6 +231,12 @@ std::vector<ByTask> deal(std::vector<Status> ranks, ByTask& inputs, std::size_t&
   return hands;
 }
 
+std::vector<ByTask> deal_in_turn(std::size_t ranks, std::size_t& next, std::size_t end) {
+  std::vector<ByTask> hands(ranks);
+  for (; next < end; ++next) hands[next % ranks][next] = {};
+  return hands;
+}
+
 void run_job(Context& context, const Job& job) {
   Cluster& cluster = context.cluster();
   Checkpoint& checkpoint = context.checkpoint();
@@ -241,7 +252,10 @@ void run_job(Context& context, const Job& job) {
   const auto kept = checkpoint.keep(name, count, taken, desk.journal);
   if (count != job.count)
     throw Error("the checkpoint belongs to a run of " + std::to_string(count) + " tasks");
-  on_root([&] { desk.resume(name, taken); });
+  for (bool is_done = false; !is_done; cluster.broadcast(is_done)) {
+    on_root([&] { is_done = desk.resume(name, taken); });
+    if (job.meet) job.meet();
+  }
   context.stop_if_asked();
   std::vector statuses = cluster.allgather(desk.tell({context.threads().count()}));
   checkpoint.take_back(taken - statuses.front().taken);
@@ -258,7 +272,9 @@ void run_job(Context& context, const Job& job) {
     on_root([&] { desk.feed_until(std::min(limit, next + wanted)); });
     Status status = desk.tell({});
     cluster.broadcast(status);
-    std::vector hands = deal(statuses, desk.inputs, next, std::min(limit, status.fed));
+    std::vector hands = job.is_pinned
+                            ? deal_in_turn(cluster.size(), next, limit)
+                            : deal(statuses, desk.inputs, next, std::min(limit, status.fed));
     if (job.feed && !cluster.is_root()) hands.assign(cluster.size(), {});
     crew.give(job.feed ? exchange(cluster, std::move(hands)) : std::move(hands[cluster.rank()]));
 
@@ -266,6 +282,7 @@ void run_job(Context& context, const Job& job) {
     if (taken < next) results.front() = crew.collect(status);
     ByTask arrived = exchange(cluster, std::move(results));
     on_root([&] { desk.take(std::move(arrived)); });
+    if (job.meet) job.meet();
     statuses = cluster.allgather(desk.tell(status));
     for (const Status& other : statuses) end = std::min({end, other.first_failed, other.count});
     const std::size_t before = std::exchange(taken, statuses.front().taken);
@@ -287,7 +304,9 @@ void run_tasks(Context& context, const Tasks& tasks) {
                                 std::size_t thread) { return tasks.work(task, thread); },
                     .take = tasks.take,
                     .phase = tasks.phase,
-                    .lead_per_thread = 256});
+                    .lead_per_thread = 256,
+                    .is_pinned = tasks.is_pinned,
+                    .meet = tasks.meet});
 }
 
 void run_stream(Context& context, const TaskStream& stream) {
@@ -298,6 +317,7 @@ void run_stream(Context& context, const TaskStream& stream) {
                                 std::span<const std::byte> result) { stream.take(result); },
                     .phase = stream.phase,
                     .progress = stream.progress,
-                    .lead_per_thread = 8});
+                    .lead_per_thread = 8,
+                    .meet = stream.meet});
 }
 }  // namespace whorl

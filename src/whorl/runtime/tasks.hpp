@@ -1,4 +1,6 @@
 #pragma once
+#include <array>
+#include <bit>
 #include <functional>
 #include <optional>
 #include <span>
@@ -17,6 +19,11 @@ struct Tasks {
   /// Gets the results in order, on the root's calling thread.
   std::function<void(std::size_t task, std::span<const std::byte> result)> take;
   std::string_view phase = "working";  ///< What the Observer is told, and the name in a checkpoint.
+  /// Rank `task % ranks` does a task, as only that has its data.
+  bool is_pinned = false;
+  /// If set, all ranks call it together after some results are taken, and after the last. So `take`
+  /// can pass them on through an Outbox.
+  std::function<void()> meet;
 };
 
 /// Collective. Threads and ranks get tasks as they become free. If some throw, all results before
@@ -34,9 +41,19 @@ struct TaskStream {
   std::string_view phase = "working";
   /// What the Observer is told in place of a count of tasks.
   std::function<Progress()> progress;
+  std::function<void()> meet;
 };
 
 /// As run_tasks. A rank holds only a few inputs for each of its threads. A resumed run is fed from
 /// the start, and throws InputError if an input is not what it was.
 void run_stream(Context& context, const TaskStream& stream);
+
+/// For the results of tasks: adds two structs that hold nothing but std::uint64_t.
+template <class Counts>
+[[nodiscard]] Counts sum_of_counts(const Counts& one, const Counts& other) {
+  using Words = std::array<std::uint64_t, sizeof(Counts) / sizeof(std::uint64_t)>;
+  auto sums = std::bit_cast<Words>(one);
+  std::ranges::transform(sums, std::bit_cast<Words>(other), sums.begin(), std::plus());
+  return std::bit_cast<Counts>(sums);
+}
 }  // namespace whorl

@@ -1,7 +1,6 @@
 #include "whorl/io/alignments/record_file.hpp"
 
 #include <fmt/format.h>
-#include <htslib/bgzf.h>
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/io/alignments/sam_header.hpp"
@@ -47,26 +46,13 @@ class SamFile final : public RecordFile {
 
 class BamFile final : public RecordFile {
  public:
-  explicit BamFile(const Setting& given) : RecordFile(given) {}
+  explicit BamFile(const Setting& given) : RecordFile(given), blocks_(given.output) {}
 
   [[nodiscard]] Bytes encode(std::span<const std::byte> records) const override {
-    Bytes blocks;
-    blocks.reserve(records.size() / 2);
-    for (std::size_t done = 0; done < records.size(); done += BGZF_BLOCK_SIZE)
-      compress(records.subspan(done, std::min<std::size_t>(BGZF_BLOCK_SIZE, records.size() - done)),
-               blocks);
-    return blocks;
+    return bgzf_blocks(records, setting.layout.compression.value_or(usual_compression));
   }
 
  private:
-  void compress(std::span<const std::byte> bytes, Bytes& blocks) const {
-    std::array<std::byte, BGZF_MAX_BLOCK_SIZE> block;  // NOLINT(*-member-init)
-    std::size_t size = block.size();
-    require(bgzf_compress(block.data(), &size, bytes.data(), bytes.size(),
-                          setting.layout.compression.value_or(usual_compression)) == 0);
-    blocks.insert(blocks.end(), block.data(), block.data() + size);
-  }
-
   void begin() override {
     const sequence::Records& contigs = setting.reference;
     ByteWriter writer;
@@ -82,50 +68,25 @@ class BamFile final : public RecordFile {
       put_text(std::string(contigs.id(contig)), contigs.id(contig).size() + 1);
       writer.write(static_cast<std::uint32_t>(contigs.range_of(contig).size()));
     }
-    add(encode(writer.take()), {});
-    if (setting.index == nullptr) return;
-    index_.reset(hts_idx_init(static_cast<int>(contigs.records()), index_format(), written_ << 16,
-                              14, index_format() == HTS_FMT_CSI ? 6 : 5),
-                 hts_idx_destroy);
-    require(index_ != nullptr);
+    blocks_.write(encode(writer.take()));
+    if (setting.index != nullptr)
+      blocks_.begin_index(*setting.index, contigs.records(),
+                          needs_csi(contigs) ? HTS_FMT_CSI : HTS_FMT_BAI);
   }
 
   void add(std::span<const std::byte> encoded, std::span<const std::byte> records) override {
-    setting.output.write(as_text(encoded));
-    if (index_ != nullptr) add_to_index(encoded, records);
-    written_ += encoded.size();
+    std::vector<BgzfWriter::Record> places;
+    for_each_record(records.first(blocks_.has_index() ? records.size() : 0),
+                    [&](const BamRecord& record) {
+                      places.push_back({record.head.contig, !record.has(BAM_FUNMAP),
+                                        record.head.position, record.end(), record.bytes.size()});
+                    });
+    blocks_.write(encoded, places);
   }
 
-  void add_to_index(std::span<const std::byte> encoded, std::span<const std::byte> records) {
-    constexpr std::size_t place_of_size = 16;
-    std::size_t block = 0;
-    std::size_t within = 0;
-    for_each_record(records, [&](const BamRecord& record) {
-      for (within += record.bytes.size(); within >= BGZF_BLOCK_SIZE; within -= BGZF_BLOCK_SIZE)
-        block += from_bytes<std::uint16_t>(encoded.subspan(block + place_of_size)) + 1;
-      const bool is_last = record.bytes.end() == records.end();
-      const std::uint64_t end =
-          is_last ? (written_ + encoded.size()) << 16 : (written_ + block) << 16 | within;
-      require(hts_idx_push(index_.get(), record.head.contig, record.head.position, record.end(),
-                           end, record.has(BAM_FUNMAP) ? 0 : 1) == 0);
-    });
-  }
+  void end() override { blocks_.finish(); }
 
-  void end() override {
-    if (index_ != nullptr)
-      require(hts_idx_finish(index_.get(), written_ << 16) == 0 &&
-              hts_idx_save_as(index_.get(), "", index_path().c_str(), index_format()) == 0);
-    Bytes end_mark;
-    compress({}, end_mark);
-    add(end_mark, {});
-  }
-
-  [[nodiscard]] int index_format() const {
-    return needs_csi(setting.reference) ? HTS_FMT_CSI : HTS_FMT_BAI;
-  }
-
-  std::shared_ptr<hts_idx_t> index_;
-  std::uint64_t written_ = 0;
+  BgzfWriter blocks_;
 };
 }  // namespace
 
@@ -140,21 +101,10 @@ void RecordFile::require(bool succeeded) const {
                               system_error_text()));
 }
 
-std::string RecordFile::index_path() const {
-  return fmt::format("/proc/self/fd/{}", setting.index->descriptor());
-}
-
 std::unique_ptr<RecordFile> make_record_file(const RecordFile::Setting& setting) {
   if (setting.layout.format == AlignmentFormat::cram) return make_cram_file(setting);
   if (setting.layout.format == AlignmentFormat::bam) return std::make_unique<BamFile>(setting);
   return std::make_unique<SamFile>(setting);
-}
-
-bool needs_csi(const sequence::Records& contigs) {
-  for (std::size_t contig = 0; contig < contigs.records(); ++contig) {
-    if (contigs.range_of(contig).size() >= 1 << 29) return true;
-  }
-  return false;
 }
 
 const bam1_t* HtsRecord::of(const BamRecord& record) {

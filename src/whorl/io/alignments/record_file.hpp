@@ -1,6 +1,7 @@
 #pragma once
 #include "whorl/io/alignment_files.hpp"
 #include "whorl/io/alignments/bam_record.hpp"
+#include "whorl/io/alignments/bgzf_writer.hpp"
 
 namespace whorl::io {
 /// Level 6 would take half as long as aligning, to save a few percent.
@@ -38,8 +39,6 @@ class RecordFile {
 
   /// Throws Error, with the output's name, unless htslib `succeeded`.
   void require(bool succeeded) const;
-  /// A name by which htslib can write the index.
-  [[nodiscard]] std::string index_path() const;
 
   Setting setting;
 
@@ -53,9 +52,6 @@ class RecordFile {
 
 [[nodiscard]] std::unique_ptr<RecordFile> make_record_file(const RecordFile::Setting& setting);
 [[nodiscard]] std::unique_ptr<RecordFile> make_cram_file(const RecordFile::Setting& setting);
-
-/// Whether a contig is too long for a .bai.
-[[nodiscard]] bool needs_csi(const sequence::Records& contigs);
 
 /// A record as htslib wants it.
 class HtsRecord {

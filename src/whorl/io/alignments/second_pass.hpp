@@ -1,6 +1,6 @@
 #pragma once
+#include "whorl/io/alignments/duplicate_finder.hpp"
 #include "whorl/io/alignments/record_file.hpp"
-#include "whorl/io/alignments/sorter.hpp"
 
 namespace whorl::io {
 /// Holds all records back, to sort them or to mark duplicates. Only the root uses it.
@@ -14,13 +14,10 @@ class SecondPass {
   std::uint64_t write(RecordFile& file);
 
  private:
-  void claim(std::span<const BamRecord> mapped_mates);
-  [[nodiscard]] Buffer<std::uint64_t> find_duplicates();
-
   Context& context_;
   const AlignmentLayout& layout_;
   Sorter records_;
-  Sorter claims_;
+  DuplicateFinder finder_;
   std::uint64_t fragments_ = 0;
   std::uint64_t count_ = 0;
 };

@@ -17,7 +17,8 @@ void identify(Context& context, const Index& index, const Options& options, cons
   const auto start = std::chrono::steady_clock::now();
   const auto& names = index.parts().reference.index.titles;
   const auto& sizes = options.insert_sizes;
-  context.checkpoint().identify(
+  Checkpoint::Facts facts = flow.facts;
+  facts.insert(
       {{"the analysis", "align"},
        {"the reference", fingerprint(index.reference(), context.memory())},
        {"the checksum of its names", fmt::format("{:016x}", hash_of(std::as_bytes(names)))},
@@ -27,8 +28,8 @@ void identify(Context& context, const Index& index, const Options& options, cons
                                                sizes->deviation, sizes->shortest, sizes->longest)
                                  : "learnt"},
        {"the seed", std::to_string(options.seed)},
-       {"the output", flow.encoding}},
-      true);
+       {"the output", flow.encoding}});
+  context.checkpoint().identify(facts, true);
   context.checkpoint().charge(start);
 }
 
@@ -58,7 +59,8 @@ class Aligner {
                             return Progress{
                                 "aligning", "reads", static_cast<double>(summary_.tally.reads),
                                 share > 0 ? static_cast<double>(reads_fed_) / share : 0};
-                          }});
+                          },
+                          flow_.meet});
     ByteWriter writer;
     write(std::exchange(summary_.tally, {}), writer);
     write_figures(std::exchange(summary_.stages, no_figures()), writer);

@@ -157,6 +157,10 @@ struct Flow {
   std::string encoding;
   /// The share of the input that has been read, if that is known.
   std::function<double()> share_read;
+  /// If set, all ranks call it together after some batches are taken, and after the last.
+  std::function<void()> meet;
+  /// What else a checkpoint should know the run by.
+  Checkpoint::Facts facts;
 };
 
 /// Collective: all ranks have the index, and the batches are dealt out among them. A read's
