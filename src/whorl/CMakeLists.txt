@@ -167,6 +167,7 @@ add_library(whorl_engine STATIC
   sequence/call/indels.cpp
   sequence/call/packed_read.cpp
   sequence/call/pile.cpp
+  sequence/call/read_gaps.cpp
   sequence/call/recalibration.cpp
   sequence/call/sites.cpp
   sequence/call/weigher.cpp

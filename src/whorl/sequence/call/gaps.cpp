@@ -2,58 +2,15 @@
 
 #include <cmath>
 
+#include "whorl/sequence/call/read_gaps.hpp"
+
 namespace whorl::call {
 namespace {
-constexpr std::int64_t longest_repeat = 400;
-
 /// Roughly the length of a run of one base that slips as often.
 double slipperiness(const Gap& gap) {
   const auto bases = static_cast<double>(gap.reach - gap.position);
   const double copies = bases / gap.unit;
   return copies < 2 ? 0 : copies + (bases - copies) / 4;
-}
-
-int period_of(std::span<const std::uint8_t> letters) {
-  std::size_t unit = 1;
-  while (letters.size() % unit != 0 ||
-         !std::equal(letters.begin() + static_cast<int>(unit), letters.end(), letters.begin()))
-    ++unit;
-  return static_cast<int>(unit);
-}
-
-std::optional<Gap> left_aligned(const Pile& pile, const PackedRead& read, Operation operation,
-                                std::int64_t position, int offset) {
-  const int length = operation.length;
-  if (length > max_indel_bases || !pile.loaded().contains(position)) return std::nullopt;
-  const bool is_deletion = operation.kind == Operation::deletion;
-  std::vector<std::uint8_t> letters(length);
-  const auto inserted =
-      std::ranges::lower_bound(read.differences(), offset, {}, &Difference::offset);
-  for (int at = 0; at < length; ++at) {
-    letters[at] =
-        static_cast<std::uint8_t>(is_deletion ? pile.letter(position + at) : inserted[at].letter);
-    if (letters[at] == sequence::any_base) return std::nullopt;
-  }
-  for (; pile.letter(position - 1) == letters.back(); --position)
-    std::rotate(letters.begin(), letters.end() - 1, letters.end());
-  Gap gap{position, is_deletion ? length : 0, {}, position, period_of(letters)};
-  while (pile.letter(gap.reach) == letters[(gap.reach - position) % length]) ++gap.reach;
-  if (gap.reach - position > longest_repeat) return std::nullopt;
-  if (!is_deletion) gap.inserted = std::move(letters);
-  return gap;
-}
-
-/// Calls visit(gap) for those between aligned bases.
-template <class Visit>
-void for_gaps(const Pile& pile, const PackedRead& read, const Visit& visit) {
-  if (read.operation_count < 3 || Pile::trust_in(read) == 0) return;
-  read.for_operations([&](Operation operation, std::int64_t position, int offset) {
-    const bool is_deletion = operation.kind == Operation::deletion;
-    if ((!is_deletion && operation.kind != Operation::insertion) || position == read.position ||
-        position + (is_deletion ? operation.length : 0) == read.end)
-      return;
-    if (auto gap = left_aligned(pile, read, operation, position, offset)) visit(std::move(*gap));
-  });
 }
 
 /// Those that some sample has too often for errors, or several shallow ones have.
@@ -64,7 +21,7 @@ std::vector<Gap> find_candidates(const Pile& pile) {
   for (std::size_t sample = 0; sample < pile.samples(); ++sample) {
     std::map<Gap, std::int64_t> seen;
     pile.for_reads(sample, pile.loaded(), [&](const PackedRead& read) {
-      for_gaps(pile, read, [&](Gap gap) { ++seen[std::move(gap)]; });
+      for (Gap& gap : gaps_of(pile, read)) ++seen[std::move(gap)];
     });
     if (!seen.empty()) pile.count_depths(sample, 1, depths);
     for (const auto& [gap, reads] : seen) {
@@ -89,11 +46,11 @@ void add_haplotypes(const Pile& pile, std::span<const Gap> candidates, Locus& lo
   for (std::size_t sample = 0; sample < pile.samples() && candidates.size() > 1; ++sample) {
     pile.for_reads(sample, bases, [&](const PackedRead& read) {
       Locus::Haplotype own;
-      for_gaps(pile, read, [&](Gap gap) {
+      for (Gap& gap : gaps_of(pile, read)) {
         if (std::ranges::binary_search(candidates, gap) &&
             (own.empty() || gap.position > own.back().position + own.back().deleted))
           own.push_back(std::move(gap));
-      });
+      }
       if (!own.empty()) ++seen[own];
     });
   }

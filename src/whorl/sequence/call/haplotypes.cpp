@@ -98,8 +98,12 @@ int HaplotypeFitter::cost_of(const Segment& segment, std::size_t haplotype) {
   int least = std::min(from_left_.back(), from_right_.back());
   const auto skipped = static_cast<std::size_t>(std::max<std::int64_t>(-jump, 0));
   const int with_gap = from_right_.back() + gap_cost(jump);
-  for (std::size_t split = 0; split + skipped < from_left_.size(); ++split)
-    least = std::min(least, from_left_[split] + with_gap - from_right_[split + skipped]);
+  for (std::size_t split = 0; split + skipped < from_left_.size(); ++split) {
+    // Bases that slip in are those of the repeat, so they can't hide a SNP.
+    const std::size_t after = split + skipped;
+    const int between = std::min(from_left_[after] - from_left_[split], from_right_[after] - from_right_[split]);
+    least = std::min(least, from_left_[split] + between + with_gap - from_right_[after]);
+  }
   return least;
 }
 
