@@ -165,32 +165,51 @@ def placement(lines: Iterable[str]) -> Placement:
     return found
 
 
-def normalised(vcf: bytes, reference: Path) -> set[tuple[str, ...]]:
-    command = ["bcftools", "norm", "-m", "-any", "-f", str(reference)]
-    done = subprocess.run(command, input=vcf, capture_output=True, check=True)
-    rows = (line.split("\t") for line in done.stdout.decode().splitlines() if line[0] != "#")
-    return {(row[1], row[3], row[4], str(row[9][:3].count("1"))) for row in rows}
+class Truth:
+    """The variants of a reference's first contig, to score calls by."""
+
+    def __init__(self, variants: list[Variant], reference: Path) -> None:
+        self.reference = reference
+        contig = reference.read_bytes()[1:200].split()[0]
+        header = (
+            b"##fileformat=VCFv4.2\n##contig=<ID=%s>\n"
+            b'##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+            b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\ts\n"
+        )
+        rows = (
+            b"%s\t%d\t.\t%s\t%s\t0\t.\t.\tGT\t%d/%d\n" % (contig, at + 1, old, new, *carriers)
+            for at, old, new, carriers in variants
+        )
+        self.calls = self.normalised(header % contig + b"".join(rows), 0)
+
+    def normalised(self, vcf: bytes, least_quality: float) -> set[tuple[str, ...]]:
+        command = ["bcftools", "norm", "-m", "-any", "-f", str(self.reference)]
+        done = subprocess.run(command, input=vcf, capture_output=True, check=True)
+        rows = (line.split("\t") for line in done.stdout.decode().splitlines() if line[0] != "#")
+        return {
+            (row[1], row[3], row[4], str(row[9][:3].count("1")))
+            for row in rows
+            if row[6] in (".", "PASS") and float(row[5]) >= least_quality
+        }
+
+    def f1(self, vcf: bytes, least_quality: float = 0) -> tuple[float, float]:
+        """For SNPs and for indels, of the records that no filter marks. Genotypes must be right."""
+        calls = self.normalised(vcf, least_quality)
+
+        def f1(is_snp: bool) -> float:
+            found, true = (
+                {call for call in some if (len(call[1]) == len(call[2])) == is_snp}
+                for some in (calls, self.calls)
+            )
+            return 2 * len(found & true) / (len(found) + len(true))
+
+        return f1(True), f1(False)
 
 
 def f1_of_calls(bam: Path, reference: Path, variants: list[Variant]) -> tuple[float, float]:
-    """For SNPs and for indels, of bcftools' calls from a sorted BAM. Genotypes must be right."""
+    """Of bcftools' calls from a sorted BAM."""
     script = 'bcftools mpileup -Ou -f "$0" "$1" | bcftools call -mv'
-    vcf = subprocess.run(
+    done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", script, reference, bam], capture_output=True, check=True
-    ).stdout
-    contig = reference.read_bytes()[1:200].split()[0]
-    header = b"".join(line for line in vcf.splitlines(keepends=True) if line.startswith(b"#"))
-    rows = (
-        b"%s\t%d\t.\t%s\t%s\t.\t.\t.\tGT\t%d/%d\n" % (contig, at + 1, old, new, *carriers)
-        for at, old, new, carriers in variants
     )
-    calls, truth = normalised(vcf, reference), normalised(header + b"".join(rows), reference)
-
-    def f1(is_snp: bool) -> float:
-        found, true = (
-            {call for call in some if (len(call[1]) == len(call[2])) == is_snp}
-            for some in (calls, truth)
-        )
-        return 2 * len(found & true) / (len(found) + len(true))
-
-    return f1(True), f1(False)
+    return Truth(variants, reference).f1(done.stdout)

@@ -26,6 +26,7 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_session(module);
   python::bind_tables(module);
   python::bind_align(module);
+  python::bind_variants(module);
   python::bind_graph(module);
   python::bind_kmeans(module);
   python::bind_lda(module);

@@ -48,6 +48,7 @@ void save_alone(const nb::bytes& path, const Model& model) {
 void bind_session(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_align(nb::module_& module);
+void bind_variants(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_kmeans(nb::module_& module);
 void bind_lda(nb::module_& module);

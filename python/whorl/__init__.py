@@ -17,6 +17,7 @@ from whorl._pls import PLSPM
 from whorl._search import search
 from whorl._session import World, world
 from whorl._tables import Table, read_table
+from whorl._variants import Frequencies, call, maf
 
 __all__ = [
     "GTM",
@@ -24,14 +25,17 @@ __all__ = [
     "MDS",
     "MF",
     "PLSPM",
+    "Frequencies",
     "Graph",
     "KMeans",
     "Table",
     "World",
     "__version__",
     "align",
+    "call",
     "index",
     "load",
+    "maf",
     "pairwise",
     "pairwise_distances",
     "read_table",
@@ -40,5 +44,5 @@ __all__ = [
 ]
 
 # Pickles and reprs name the public place, so that the private modules are free to change.
-for _public in (Graph, GTM, KMeans, LDA, MDS, MF, PLSPM, Table, World):
+for _public in (Frequencies, Graph, GTM, KMeans, LDA, MDS, MF, PLSPM, Table, World):
     _public.__module__ = __name__

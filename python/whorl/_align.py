@@ -4,15 +4,8 @@ import os
 from pathlib import Path
 
 from whorl import _core
+from whorl._paths import encoded, refuse_to_replace
 from whorl._session import FilePath, real_number, seed_from, session, whole_number
-
-
-def _encoded(path: FilePath | None) -> bytes:
-    if path is None:
-        return b""
-    if not (name := os.fsencode(path)) or b"\0" in name:
-        raise ValueError(f"{path!r} can't be the name of a file")
-    return name
 
 
 def index(
@@ -27,7 +20,7 @@ def index(
 ) -> Path:
     """Builds the index of a FASTA file, unless it is up to date, and returns its path."""
     with session(n_threads, memory, verbose=verbose, distributed=distributed) as opened:
-        return Path(os.fsdecode(_core.index(opened, _encoded(ref), _encoded(output), bool(wide))))
+        return Path(os.fsdecode(_core.index(opened, encoded(ref), encoded(output), bool(wide))))
 
 
 def align(
@@ -63,20 +56,17 @@ def align(
     The parameters are the command's options. `insert_size` is a mean and a deviation. Under mpirun
     all ranks make the same call and write one file, unless `distributed` is false.
     """
-    target = Path(output)
-    for source in (ref, reads, reads2, index):
-        if source and target.exists() and Path(source).exists() and target.samefile(source):
-            raise ValueError(f"{target} is an input, and can't be the output too")
+    refuse_to_replace(output, [ref, reads, reads2, index])
     if insert_size is not None:
         mean, deviation = (real_number("insert_size", part) for part in insert_size)
         insert_size = mean, deviation
     job = _core.AlignJob()
     offset = 0 if phred is None else whole_number("phred", phred, 33, 64)
-    job.set_reads(_encoded(reads), _encoded(reads2), bool(interleaved), offset)
+    job.set_reads(encoded(reads), encoded(reads2), bool(interleaved), offset)
     job.set_options(whole_number("min_score", min_score, 0), seed_from(random_state), insert_size)
     job.set_layout(
-        _encoded(ref),
-        _encoded(output),
+        encoded(ref),
+        encoded(output),
         format or "",
         None if compression is None else whole_number("compression", compression, 0, 9),
         read_group or "",
@@ -85,4 +75,4 @@ def align(
     with session(
         n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
     ) as opened:
-        return _core.align(opened, job, _encoded(index), _encoded(output))
+        return _core.align(opened, job, encoded(index), encoded(output))

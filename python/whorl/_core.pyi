@@ -182,6 +182,65 @@ class AlignJob:
 def index(session: Session, reference: bytes, path: bytes, is_wide: bool, /) -> bytes: ...
 def align(session: Session, job: AlignJob, index: bytes, output: bytes, /) -> dict[str, float]: ...
 
+class Weighing:
+    def __init__(
+        self, mapq: int, quality: int, recalibrates: bool, heterozygosity: float, /
+    ) -> None: ...
+
+class Regions:
+    def __init__(self, named: list[str], bed: bytes, /) -> None: ...
+
+class CallJob:
+    def __init__(
+        self,
+        reference: bytes,
+        alignments: list[bytes],
+        sample: str,
+        regions: Regions,
+        known: bytes,
+        format: str,
+        output: bytes,
+        /,
+    ) -> None: ...
+    def set_reads(
+        self,
+        first: bytes,
+        second: bytes,
+        interleaved: bool,
+        offset: int,
+        index: bytes,
+        seed: int,
+        marks_duplicates: bool,
+        /,
+    ) -> None: ...
+    def set_options(
+        self,
+        ploidy: int,
+        weighing: Weighing,
+        indels: float,
+        ratio: float,
+        quality: float,
+        blocks: bool,
+        /,
+    ) -> None: ...
+
+class FrequencyJob:
+    def __init__(
+        self,
+        inputs: list[bytes],
+        regions: Regions,
+        reference: bytes,
+        weighing: Weighing,
+        all_sites: bool,
+        /,
+    ) -> None: ...
+    def set_options(
+        self, ploidy: int, ratio: float, frequency: float, spectrum: bool, folded: bool, /
+    ) -> None: ...
+
+def call(session: Session, job: CallJob, output: bytes, /) -> dict[str, int]: ...
+def maf(session: Session, job: FrequencyJob, /) -> tuple[_Columns, _Doubles, dict[str, int]]: ...
+
 class PairwiseOptions:
     match: int | None
     mismatch: int | None

@@ -27,7 +27,7 @@ void run_maf(Cluster& cluster, const Arguments& arguments) {
   io::FrequencyJob job = arguments.job;
   job.inputs = arguments.all_files(cluster);
   job.options.wants_spectrum = !arguments.spectrum.empty();
-  if (arguments.chosen_weighing() != call::Weighing()) job.weighing = arguments.chosen_weighing();
+  job.weighing = arguments.chosen_weighing();
   Run run(cluster, arguments.common);
   OutputFile& output = run.open_table("frequencies", arguments.common.output, true);
   OutputFile* const spectrum =

@@ -172,6 +172,7 @@ add_library(whorl_engine STATIC
   sequence/call/sites.cpp
   sequence/call/weigher.cpp
   sequence/maf/allele_counts.cpp
+  sequence/maf/batch_cpu.cpp
   sequence/maf/estimator.cpp
   sequence/maf/from_reads.cpp
   sequence/maf/solver_cpu.cpp

@@ -60,7 +60,7 @@ maf::Summary from_variants(Context& context, const FrequencyJob& job, std::optio
   const std::string& path = job.inputs[0];
   if (job.inputs.size() > 1)
     throw UsageError("a VCF or BCF must be the only input; bcftools concat or merge joins several");
-  if (job.weighing || job.has_all_sites)
+  if (job.weighing != call::Weighing() || job.has_all_sites)
     throw UsageError("the options for reads don't apply to a VCF or BCF");
   std::optional<VariantSource> source;
   VariantHeader header;
@@ -164,7 +164,7 @@ std::vector<std::pair<std::string, std::uint64_t>> counts_of(const maf::Summary&
 
 maf::Summary estimate_frequencies(Context& context, const FrequencyJob& job, const Take& take) {
   Cluster& cluster = context.cluster();
-  const call::Weighing weighing = job.weighing.value_or(call::Weighing());
+  const call::Weighing& weighing = job.weighing;
   check(job.options);
   check(call::Options{.weighing = weighing});
   if (job.inputs.empty()) throw UsageError("give a VCF or BCF, or some alignments");

@@ -64,7 +64,7 @@ struct FrequencyJob {
   maf::Options options;
   // Only for alignments.
   std::string reference;  ///< Only CRAM needs it.
-  std::optional<call::Weighing> weighing;
+  call::Weighing weighing;
   bool has_all_sites = false;
 };
 

@@ -269,7 +269,16 @@ void run_job(Context& context, const Job& job) {
     const std::size_t limit = std::min(end, taken + lead);
     std::size_t wanted = 0;
     for (const Status& other : statuses) wanted += other.wanted;
-    on_root([&] { desk.feed_until(std::min(limit, next + wanted)); });
+    on_root([&] {
+      const std::size_t stock = std::min(limit, next + wanted);
+      // Alone, the threads needn't wait for the rest of a slow feed.
+      for (; cluster.size() == 1 && job.feed && next < stock; ++next) {
+        desk.feed_until(next + 1);
+        if (desk.inputs.empty()) break;
+        crew.give(std::exchange(desk.inputs, {}));
+      }
+      desk.feed_until(stock);
+    });
     Status status = desk.tell({});
     cluster.broadcast(status);
     std::vector hands = job.is_pinned

@@ -80,6 +80,50 @@ void add_binary(std::string_view bytes, std::size_t width, const Layout& layout,
   given = people;
 }
 
+/// Takes the three costs of some people, and returns whether each is a diploid or wholly missing.
+template <class T, class Width>
+bool take_diploids(const char* bytes, std::size_t count, Width width, const Layout& layout,
+                   maf::SmallCosts& costs) {
+  constexpr T missing = std::numeric_limits<T>::min();
+  // A constant width lets the compiler make vectors of this.
+  const bool is_usual = !std::is_same_v<Width, std::size_t>;
+  const std::array<std::size_t, 3> places{0, is_usual ? 1 : layout.mixed,
+                                          is_usual ? 2 : layout.mixed + layout.other};
+  std::int16_t signs = 0;
+  for (std::size_t person = 0; person < count; ++person) {
+    const auto value = [&](std::size_t at) {
+      T own;
+      std::memcpy(&own, bytes + (person * width + at) * sizeof(T), sizeof own);
+      return own;
+    };
+    const auto mask = static_cast<std::int16_t>(value(0) == missing ? 0 : -1);
+    for (std::size_t at = 0; at < width; ++at)
+      signs = static_cast<std::int16_t>(signs | (value(at) & mask));
+    for (int copies = 0; copies < 3; ++copies)
+      costs[copies][person] = static_cast<std::int16_t>(value(places[copies]) & mask);
+  }
+  return signs >= 0;
+}
+
+template <class T>
+void add_small(std::string_view bytes, std::size_t width, const Layout& layout, People& people) {
+  const bool may_be_usual =
+      width == layout.genotypes && layout.takes_diploids && layout.cost_per_value == 1;
+  maf::SmallCosts costs{};
+  while (!bytes.empty()) {
+    const std::size_t count = std::min(costs[0].size(), bytes.size() / (width * sizeof(T)));
+    const std::string_view some = bytes.substr(0, count * width * sizeof(T));
+    bytes.remove_prefix(some.size());
+    if (may_be_usual &&
+        (width == 3 ? take_diploids<T>(some.data(), count, std::integral_constant<std::size_t, 3>(),
+                                       layout, costs)
+                    : take_diploids<T>(some.data(), count, width, layout, costs)))
+      people.add(costs, count);
+    else
+      add_binary<T>(some, width, layout, people);
+  }
+}
+
 /// Goes through the columns of a line's samples.
 class TextColumns {
  public:
@@ -204,8 +248,8 @@ void add_people(const VariantHeader& header, const Field& field, const Layout& l
   const auto [type, width] = field.shape;
   if (width > 0 && (type < BCF_BT_INT8 || type > BCF_BT_FLOAT || type == BCF_BT_INT64))
     throw InputError("its likelihoods are not numbers");
-  (type == BCF_BT_INT8    ? add_binary<std::int8_t>
-   : type == BCF_BT_INT16 ? add_binary<std::int16_t>
+  (type == BCF_BT_INT8    ? add_small<std::int8_t>
+   : type == BCF_BT_INT16 ? add_small<std::int16_t>
    : type == BCF_BT_INT32 ? add_binary<std::int32_t>
                           : add_binary<float>)(field.values, width, layout, people);
 }

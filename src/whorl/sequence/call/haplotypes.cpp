@@ -101,7 +101,8 @@ int HaplotypeFitter::cost_of(const Segment& segment, std::size_t haplotype) {
   for (std::size_t split = 0; split + skipped < from_left_.size(); ++split) {
     // Bases that slip in are those of the repeat, so they can't hide a SNP.
     const std::size_t after = split + skipped;
-    const int between = std::min(from_left_[after] - from_left_[split], from_right_[after] - from_right_[split]);
+    const int between =
+        std::min(from_left_[after] - from_left_[split], from_right_[after] - from_right_[split]);
     least = std::min(least, from_left_[split] + between + with_gap - from_right_[after]);
   }
   return least;

@@ -26,7 +26,8 @@ class GapFinder {
     if (length > max_indel_bases || !pile_.loaded().contains(position)) return;
     std::vector<std::uint8_t> letters(length);
     for (int at = 0; at < length; ++at) {
-      letters[at] = static_cast<std::uint8_t>(shift < 0 ? pile_.letter(position + at) : letters_[offset + at]);
+      letters[at] = static_cast<std::uint8_t>(shift < 0 ? pile_.letter(position + at)
+                                                        : letters_[offset + at]);
       if (letters[at] == sequence::any_base) return;
     }
     for (; pile_.letter(position - 1) == letters.back(); --position)
@@ -50,7 +51,8 @@ class GapFinder {
     }
     if (!found || *found == diagonal) return;
     const int more = std::min(aligned, 20);
-    is_left ? bridge(0, length + more, *found, diagonal) : bridge(offset - more, read_.length, diagonal, *found);
+    is_left ? bridge(0, length + more, *found, diagonal)
+            : bridge(offset - more, read_.length, diagonal, *found);
   }
 
   std::vector<Gap> gaps;
@@ -64,13 +66,15 @@ class GapFinder {
   void bridge(int begin, int end, std::int64_t left, std::int64_t right) {
     const auto inserted = static_cast<int>(std::max<std::int64_t>(left - right, 0));
     int mismatches = 0;
-    for (int offset = begin + inserted; offset < end; ++offset) mismatches += differs(offset, right) ? 1 : 0;
+    for (int offset = begin + inserted; offset < end; ++offset)
+      mismatches += differs(offset, right) ? 1 : 0;
     std::pair best(mismatches, begin);
     for (int split = begin; split + inserted < end; ++split) {
       mismatches += (differs(split, left) ? 1 : 0) - (differs(split + inserted, right) ? 1 : 0);
       best = std::min(best, {mismatches, split + 1});
     }
-    if (best.first <= (end - begin - inserted) / 25) add(best.second + left, best.second, left - right);
+    if (best.first <= (end - begin - inserted) / 25)
+      add(best.second + left, best.second, left - right);
   }
 
   const Pile& pile_;
@@ -88,11 +92,14 @@ std::vector<Gap> gaps_of(const Pile& pile, const PackedRead& read) {
     if (operation.kind == Operation::clip) {
       const bool is_left = offset == 0;
       const Operation beside = operations[is_left ? 1 : operations.size() - 2];
-      if (length >= tip_bases && beside.kind == Operation::pairs && (is_left || offset + length == read.length))
+      if (length >= tip_bases && beside.kind == Operation::pairs &&
+          (is_left || offset + length == read.length))
         finder.add_for_clip(offset, length, position - (is_left ? length : offset), beside.length);
-    } else if (operation.kind == Operation::insertion && position != read.position && position != read.end) {
+    } else if (operation.kind == Operation::insertion && position != read.position &&
+               position != read.end) {
       finder.add(position, offset, length);
-    } else if (operation.kind == Operation::deletion && position != read.position && position + length != read.end) {
+    } else if (operation.kind == Operation::deletion && position != read.position &&
+               position + length != read.end) {
       finder.add(position, offset, -length);
     }
   });

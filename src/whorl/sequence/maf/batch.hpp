@@ -41,6 +41,15 @@ struct Site {
   bool may_have_peaks = false;
 };
 
+/// A heterozygote that costs more than the mean of the homozygotes bends the log of a likelihood
+/// the wrong way. Less is rounding, and a further bend is closer to 0 or 1 than a frequency is
+/// sought.
+constexpr int least_bend = 2;
+constexpr int furthest_bend = 150;
+
+/// Of no, one and two copies, for some people.
+using SmallCosts = std::array<std::array<std::int16_t, 256>, 3>;
+
 /// Some sites, with each person's likelihoods of no, one and two copies of the second allele. Each
 /// site is padded to whole `lanes` with people who have no information.
 class Batch {
@@ -54,8 +63,7 @@ class Batch {
       none -= least;
       one -= least;
       two -= least;
-      // Costs are rounded, and a bend beyond 150 lies closer to 0 or 1 than a frequency is sought.
-      is_bent_ |= (2 * one > none + two + 2) & (std::max(none, two) < 150);
+      is_bent_ |= (2 * one > none + two + least_bend) & (std::max(none, two) < furthest_bend);
       put(none, likelihood_of(one), two, none + one + two > 0);
     }
     /// Such a person has the likelihood of a diploid whose other chromosome is unknown.
@@ -65,6 +73,9 @@ class Batch {
       put(none - least, (likelihood_of(none - least) + likelihood_of(one - least)) / 2, one - least,
           none != one);
     }
+    /// Does what add() does for the first `count` of some diploids, several times as fast. No cost
+    /// may be negative, and they are changed.
+    void add(SmallCosts& costs, std::size_t count);
 
    private:
     friend class Batch;

@@ -127,8 +127,14 @@ void Gatherer::take(std::span<const std::byte> result) {
   summary_.counts = sum_of_counts(summary_.counts, reader.read<Counts>());
   take_rows_({reader.read<std::vector<std::string>>(), reader.read<std::vector<Row>>()});
   const auto bands = reader.read<Bands>();
-  if (!bands.empty())
-    outbox_.add(blocks_++ % context_.cluster().size(), std::as_bytes(std::span(bands)));
+  block_.insert(block_.end(), bands.begin(), bands.end());
+  // Each block costs a pass over the whole spectrum.
+  if (block_.size() >= std::max<std::size_t>(1 << 16, 16 * summary_.people)) send_block();
+}
+
+void Gatherer::send_block() {
+  outbox_.add(blocks_++ % context_.cluster().size(), std::as_bytes(std::span(block_)));
+  block_.clear();
 }
 
 void Gatherer::meet() {
@@ -141,7 +147,10 @@ void Gatherer::meet() {
 
 Summary Gatherer::finish() {
   context_.cluster().broadcast(summary_.counts);
-  if (options_.wants_spectrum) spectrum_.fit(summary_);
+  if (!options_.wants_spectrum) return summary_;
+  send_block();
+  meet();
+  spectrum_.fit(summary_);
   return summary_;
 }
 }  // namespace whorl::maf

@@ -72,6 +72,8 @@ class Gatherer {
   [[nodiscard]] Summary finish();
 
  private:
+  void send_block();
+
   Context& context_;
   Options options_;
   std::function<void(const Rows&)> take_rows_;
@@ -79,6 +81,7 @@ class Gatherer {
   std::vector<Estimator> estimators_;
   Summary summary_;
   Outbox outbox_;
+  Bands block_;
   std::size_t blocks_ = 0;
   SpectrumFitter spectrum_;
 };

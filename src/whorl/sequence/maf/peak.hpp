@@ -49,7 +49,7 @@ struct Product {
 
 struct Peak {
   double frequency = 0;
-  Product likelihood;
+  Product likelihood;  ///< Unless it is at an edge.
 };
 
 /// Newton's steps on f (1 − f) times the slope, which is nearly straight even for a rare allele.
@@ -82,7 +82,8 @@ WHORL_DEVICE Peak find_peak(const Team& team, const Site& site) {
   const auto peak_at = [&](double at) { return Peak{at, team.template total<Product>(at)}; };
   if (!site.may_have_peaks) {
     const double start = site.guess < edge ? edge : site.guess > 1 - edge ? 1 - edge : site.guess;
-    return peak_at(climb(team, edge, 1 - edge, start));
+    const double top = climb(team, edge, 1 - edge, start);
+    return top > edge && top < 1 - edge ? peak_at(top) : Peak{top, {}};
   }
   // The odds go up in steps, which are finer in the middle.
   Peak best = peak_at(edge);

@@ -19,4 +19,9 @@ struct Solver {
 /// Multiplies the polynomial `from`, which has two zeros before and after it, by another of
 /// degree 2.
 void multiply(std::span<const double> from, const std::array<double, 3>& factor, double* to);
+
+/// Returns the likelihood of some Bands under a spectrum's `shares`, and adds the slope of its log
+/// by each share to the `weights`.
+[[nodiscard]] Product add_weights(std::span<const float> bands, const double* shares,
+                                  double* weights);
 }  // namespace whorl::maf

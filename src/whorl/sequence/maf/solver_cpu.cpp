@@ -22,9 +22,21 @@ struct Team {
       firsts[lane] = first;
       seconds[lane] = second;
     };
-    for (std::size_t at = 0; at < people; at += lanes) {
-      for (std::size_t lane = 0; lane < lanes; ++lane)
-        add(lane, Sum::of(none[at + lane], one[at + lane], two[at + lane], frequency));
+    if constexpr (std::is_same_v<Sum, Slopes>) {
+      for (std::size_t at = 0; at < people; at += lanes) {
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          add(lane, Sum::of(none[at + lane], one[at + lane], two[at + lane], frequency));
+      }
+    } else {
+      // No factor is below edge², and scaling is exact, so it can wait for eight of them.
+      for (std::size_t at = 0; at < people;) {
+        for (const std::size_t end = std::min(at + 8 * lanes, people); at < end; at += lanes) {
+          for (std::size_t lane = 0; lane < lanes; ++lane)
+            firsts[lane] *=
+                Sum::of(none[at + lane], one[at + lane], two[at + lane], frequency).value;
+        }
+        for (std::size_t lane = 0; lane < lanes; ++lane) add(lane, {});
+      }
     }
     for (std::size_t distance = lanes / 2; distance > 0; distance /= 2) {
       for (std::size_t lane = 0; lane < distance; ++lane)
@@ -55,24 +67,45 @@ void multiply(std::span<const double> from, const std::array<double, 3>& factor,
   for (std::size_t at = 0; at < from.size() + 2; ++at)
     to[at] = two * terms[at] + one * terms[at + 1] + none * terms[at + 2];
 }
+
+Product add_weights(std::span<const float> bands, const double* shares,
+                    double* HWY_RESTRICT weights) {
+  Product all;
+  while (!bands.empty()) {
+    const auto first = static_cast<std::size_t>(bands[0]);
+    const std::span band = bands.subspan(2, static_cast<std::size_t>(bands[1]));
+    bands = bands.subspan(2 + band.size());
+    std::array<double, 8> parts{1e-100};
+    std::size_t at = 0;
+    for (; at + parts.size() <= band.size(); at += parts.size()) {
+      for (std::size_t part = 0; part < parts.size(); ++part)
+        parts[part] += shares[first + at + part] * band[at + part];
+    }
+    double likelihood = ((parts[0] + parts[4]) + (parts[1] + parts[5])) +
+                        ((parts[2] + parts[6]) + (parts[3] + parts[7]));
+    for (; at < band.size(); ++at) likelihood += shares[first + at] * band[at];
+    const double inverse = 1 / likelihood;
+    for (at = 0; at < band.size(); ++at) weights[first + at] += band[at] * inverse;
+    all = all.with({likelihood, 0});
+  }
+  return all;
+}
 }  // namespace whorl::maf::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace whorl::maf {
-const std::array<double, 1001> likelihoods_of_costs = []() noexcept {
-  std::array<double, 1001> table{};
-  for (std::size_t cost = 0; cost < table.size(); ++cost)
-    table[cost] = std::pow(10, -static_cast<double>(cost) / 10);
-  return table;
-}();
-
 HWY_EXPORT(solve);
 Solver make_solver(Gpu* gpu) {
   if (gpu != nullptr) return make_gpu_solver(*gpu);
   return {
       [](const Batch& batch, std::span<Peak> peaks) { HWY_DYNAMIC_DISPATCH(solve)(batch, peaks); },
       4096};
+}
+
+HWY_EXPORT(add_weights);
+Product add_weights(std::span<const float> bands, const double* shares, double* weights) {
+  return HWY_DYNAMIC_DISPATCH(add_weights)(bands, shares, weights);
 }
 
 HWY_EXPORT(multiply);

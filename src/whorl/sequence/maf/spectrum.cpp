@@ -3,12 +3,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "whorl/sequence/maf/solver.hpp"
+
 namespace whorl::maf {
 namespace {
 /// Sums of blocks are whole numbers of this, which leaves room for 2^35 sites.
 constexpr double sum_unit = 0x1p-28;
 constexpr double log_unit = 0x1p-22;
-constexpr std::size_t most_steps = 1500;
+constexpr std::size_t most_steps = 600;
 
 /// SQUAREM's leap from two steps, cut back until no share is negative.
 std::vector<double> leap(std::span<const double> start, std::span<const double> first,
@@ -60,40 +62,28 @@ void SpectrumFitter::add(std::span<const float> block) {
 }
 
 SpectrumFitter::Step SpectrumFitter::improve(std::span<const double> shares) {
-  // The last two are the log of the likelihood, and the sites.
-  std::vector totals(context_.threads().count(), std::vector<std::int64_t>(counts_ + 2));
+  // The last is the log of the likelihood.
+  std::vector totals(context_.threads().count(), std::vector<std::int64_t>(counts_ + 1));
   context_.threads().for_each(ends_.size(), [&](std::size_t block, std::size_t thread) {
     std::vector<double> weights(counts_);
-    double log_likelihood = 0;
-    for (std::size_t at = block == 0 ? 0 : ends_[block - 1]; at < ends_[block];) {
-      const auto first = static_cast<std::size_t>(bands_[at]);
-      const std::span band(&bands_[at + 2], static_cast<std::size_t>(bands_[at + 1]));
-      at += 2 + band.size();
-      std::array<double, 4> parts{1e-300};
-      for (std::size_t one = 0; one < band.size(); ++one)
-        parts[one % 4] += shares[first + one] * band[one];
-      const double likelihood = parts[0] + parts[1] + parts[2] + parts[3];
-      const double inverse = 1 / likelihood;
-      for (std::size_t one = 0; one < band.size(); ++one)
-        weights[first + one] += band[one] * inverse;
-      log_likelihood += std::log(likelihood);
-      ++totals[thread][counts_ + 1];
-    }
+    const std::span bands(&bands_[block == 0 ? 0 : ends_[block - 1]],
+                          bands_.begin() + ends_[block]);
+    totals[thread][counts_] +=
+        std::llround(add_weights(bands, shares.data(), weights.data()).log() / log_unit);
+    // Rounding up keeps a share from being stuck at 0.
     for (std::size_t count = 0; count < counts_; ++count)
       totals[thread][count] +=
-          static_cast<std::int64_t>(std::ceil(weights[count] * shares[count] / sum_unit));
-    totals[thread][counts_] += std::llround(log_likelihood / log_unit);
+          static_cast<std::int64_t>(weights[count] * shares[count] / sum_unit) +
+          (weights[count] > 0 ? 1 : 0);
   });
   std::vector<std::int64_t>& sums = totals.front();
   for (const auto& own : std::span(totals).subspan(1))
     std::ranges::transform(sums, own, sums.begin(), std::plus());
   context_.cluster().allreduce_each(std::span(sums), Sum{});
-  Step step{{sums.begin(), sums.end() - 2},
-            static_cast<double>(sums[counts_]) * log_unit,
-            static_cast<double>(sums[counts_ + 1])};
-  for (const double sum = std::accumulate(step.shares.begin(), step.shares.end(), 0.0);
-       double& share : step.shares)
-    share /= std::max(sum, 1.0);
+  Step step{{sums.begin(), sums.end() - 1}, static_cast<double>(sums.back()) * log_unit};
+  const double sum = std::accumulate(step.shares.begin(), step.shares.end(), 0.0);
+  for (double& share : step.shares) share /= std::max(sum, 1.0);
+  step.sites = std::round(sum * sum_unit);
   context_.stop_if_asked();
   return step;
 }
