@@ -19,8 +19,8 @@ from support.running import WHORL, print_row, race
 CASES = {
     "human": (lambda: read(CHROMOSOME_X)[0][1][20_000_000:26_000_000], Library(500_000)),
     "hard": (
-        lambda: read(CHROMOSOME_X)[0][1][51_000_000:54_000_000],
-        Library(375_000, 100, error=0.01, insert=300),
+        lambda: read(CHROMOSOME_X)[0][1][61_700_000:63_700_000],
+        Library(250_000, 100, error=0.01, insert=300),
     ),
     "fly": (lambda: "".join(letters_of(FLY).values())[:3_000_000], Library(250_000)),
 }

@@ -22,6 +22,8 @@
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
 #include "whorl/sequence/align/align.hpp"
+#include "whorl/sequence/call/weigher.hpp"
+#include "whorl/sequence/maf/solver.hpp"
 #include "whorl/sequence/pairwise/pairwise.hpp"
 #include "whorl/sequence/search/search.hpp"
 
@@ -357,6 +359,39 @@ class Bench {
                 std::size_t{expected}, letters.size(), 1e3 * own, 1e3 * cpu);
   }
 
+  void time_variants() {
+    const auto compare = [&](const char* what, const auto& work) {
+      Bytes expected;
+      const double cpu = seconds_of([&] { expected = work(nullptr); });
+      const double own = seconds_of([&] { require(work(&gpu_) == expected, what); });
+      std::printf("%s %9.2f ms, and on one CPU thread %.2f ms\n", what, 1e3 * own, 1e3 * cpu);
+    };
+    std::vector<std::size_t> offsets(sizes_.items / 1024);
+    for (std::size_t site = 0; site < offsets.size(); ++site) offsets[site] = 30 * site;
+    compare("call: weighing sites of 30 reads", [&](Gpu* gpu) {
+      std::vector<std::uint64_t> keys(offsets.back());
+      for (std::size_t at = 0; at < keys.size(); ++at) keys[at] = scramble(at) % (1 << 30);
+      std::vector<call::Support> supports(offsets.size() - 1);
+      call::make_weigher(gpu)(keys, offsets, supports);
+      return to_bytes(supports);
+    });
+    maf::Batch batch;
+    const std::size_t people = 10 * sizes_.columns;
+    while (batch.people() < sizes_.items / 16) {
+      batch.add_site(people, [&](maf::Batch::People& site) {
+        for (std::size_t person = 0; person < people; ++person) {
+          const std::int64_t others = scramble(batch.people() + person) % 40 / 38;
+          site.add<std::int64_t>(30 * others, 6, 30 * (2 - others));
+        }
+      });
+    }
+    compare("maf: the peaks of a batch", [&](Gpu* gpu) {
+      std::vector<maf::Peak> peaks(batch.sites.size());
+      maf::make_solver(gpu).solve(batch, peaks);
+      return to_bytes(peaks);
+    });
+  }
+
   void time_graphs() {
     Context on_cpu(context_.cluster());
     const auto made = graph::graph500(on_cpu, {.scale = sizes_.graph_scale, .roots = 1});
@@ -509,6 +544,7 @@ int main(int argc, char** argv) try {
   bench.time_search();
   bench.time_proteins();
   bench.time_align();
+  bench.time_variants();
   bench.time_graphs();
   bench.time_topics_and_factors();
 } catch (const whorl::Error& error) {

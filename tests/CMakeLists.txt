@@ -47,6 +47,8 @@ whorl_test(alignment_test SOURCES sequence/alignment_test.cpp sequence/statistic
 whorl_test(search_test SOURCES sequence/search_test.cpp sequence/protein_test.cpp RANKS 3)
 whorl_test(index_test SOURCES sequence/index_test.cpp)
 whorl_test(align_test SOURCES sequence/align_test.cpp RANKS 3)
+whorl_test(call_test SOURCES sequence/call_test.cpp)
+whorl_test(maf_test SOURCES sequence/maf_test.cpp RANKS 3)
 whorl_test(pairwise_test SOURCES sequence/pairwise_test.cpp RANKS 3)
 
 # Run by the Python tests.

@@ -18,6 +18,7 @@ from pls_runs import command, read_result
 from programs import BIN, ROOT, blobs, command_line, read_json, run, whorl
 from proteins import make_proteins
 from reads import aligned, make_sample, parse
+from simulated_cohorts import cohort, write_vcf
 
 pytestmark = pytest.mark.skipif(not (BIN / "host_gpu_whorl").exists(), reason="no CUDA code")
 FIT = ["kmeans", "data.npy", "-k", 20, "--tol", 0, "--max-iter", 6, "--summary", "s.json"]
@@ -78,6 +79,15 @@ def test_align_has_the_cpus_records(program):
     done = run(program, "align", "ref.fa", *files, "--summary", "s.json", *CUDA, ranks=2)
     assert parse(done.stdout) == aligned(*files)
     assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
+
+
+def test_call_and_maf_have_the_cpus_bytes(program):
+    files, _ = make_sample(400, 6000)
+    write_vcf(Path("c.vcf"), cohort(20, 50, 2))
+    for arguments in [["call", "ref.fa", "--reads", *files], ["maf", "c.vcf"]]:
+        done = run(program, *arguments, "--summary", "s.json", *CUDA, ranks=2)
+        assert done.stdout == whorl(*arguments).stdout
+        assert read_json("s.json")["peak_gpu_memory_bytes"] > 0
 
 
 @pytest.mark.parametrize(("rows", "ranks"), [(300, 1), (100_100, 2)])

@@ -8,6 +8,7 @@
 
 #include "support/failure.hpp"
 #include "support/world.hpp"
+#include "whorl/runtime/outbox.hpp"
 
 namespace whorl::test {
 namespace {
@@ -40,6 +41,33 @@ class Job {
  private:
   std::size_t taken_ = 0;
 };
+
+TEST(Tasks, ResultsAreRegroupedForPinnedTasks) {
+  Context context(world(), {.threads = 2});
+  Outbox outbox(world());
+  std::map<std::size_t, Bytes> own;
+  run_tasks(context, {.count = 300,
+                      .work = [](std::size_t task, std::size_t) { return result_of(task); },
+                      .take =
+                          [&](std::size_t task, std::span<const std::byte> result) {
+                            outbox.add(task % world().size(), to_bytes(task), result);
+                          },
+                      .meet =
+                          [&] {
+                            outbox.deliver([&](std::span<const std::byte> message) {
+                              own[from_bytes<std::size_t>(message)].assign(message.begin() + 8,
+                                                                           message.end());
+                            });
+                          }});
+  EXPECT_EQ(world().allreduce(own.size(), Sum{}), 300);
+  run_tasks(context, {.count = 300,
+                      .work = [&](std::size_t task, std::size_t) { return own.at(task); },
+                      .take =
+                          [](std::size_t task, std::span<const std::byte> result) {
+                            EXPECT_TRUE(std::ranges::equal(result, result_of(task)));
+                          },
+                      .is_pinned = true});
+}
 
 TEST(Tasks, TakingAResultMayUseTheThreads) {
   Context context(world(), {.threads = 2});

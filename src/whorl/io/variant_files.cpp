@@ -27,8 +27,8 @@ class Calling {
         context_(context),
         job_(job),
         writer_(in_file(job.reference, [&] {
-          const bool has_index = job.format != VariantFormat::vcf && !output.path().empty() &&
-                                 !InputFile::is_pipe(output.path());
+          const bool has_index = open_beside && job.format != VariantFormat::vcf &&
+                                 !output.path().empty() && !InputFile::is_pipe(output.path());
           const char* const ending =
               job.format == VariantFormat::bcf || needs_csi(genome.contigs()) ? ".csi" : ".tbi";
           return VariantWriter(job, genome.contigs(), samples, context.threads().count(), output,

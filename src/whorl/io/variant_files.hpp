@@ -53,10 +53,10 @@ struct CallOutcome {
   std::uint64_t spilled_bytes = 0;
 };
 
-/// Collective: the root writes. A compressed file gets an index, for which all ranks call
-/// `open_beside`. The caller commits the files.
+/// Collective: the root writes. A compressed file gets an index, if there is a function, which all
+/// ranks call, to `open_beside`. The caller commits the files.
 CallOutcome call_files(Context& context, const CallJob& job, OutputFile& output,
-                       const std::function<OutputFile&(const std::string& path)>& open_beside);
+                       const std::function<OutputFile&(const std::string& path)>& open_beside = {});
 
 struct FrequencyJob {
   std::vector<std::string> inputs;  ///< Sorted BAM, CRAM or SAM, or one VCF or BCF.

@@ -51,13 +51,12 @@ void pack_record(const bam1_t& record, PackedRead head, const call::Genome& geno
                  List<std::byte>& packed) {
   const bam1_core_t& core = record.core;
   const auto has = [&](int flags) { return (core.flag & flags) != 0; };
-  if (has(BAM_FUNMAP | BAM_FSECONDARY | BAM_FDUP | BAM_FQCFAIL) || core.pos < 0 ||
-      core.pos > INT32_MAX)
-    return;
+  if (!is_readable(record)) return;
   head.position = static_cast<std::uint32_t>(core.pos);
   head.mapping_quality = core.qual;
   head.flags = (has(BAM_FREVERSE) ? PackedRead::reverse : 0) |
                (has(BAM_FSUPPLEMENTARY) ? PackedRead::part : 0);
+  head.flags |= has(BAM_FDUP) ? PackedRead::duplicate : 0;
   if (has(BAM_FPAIRED))
     head.flags |= (has(BAM_FREAD2) ? PackedRead::second_mate : PackedRead::first_mate) |
                   (has(BAM_FPROPER_PAIR) ? 0 : PackedRead::improper);
@@ -251,6 +250,7 @@ std::uint32_t AlignmentReader::sample(const AlignmentFile& file) const {
 
 void AlignmentReader::pack(const AlignmentFile& file, const call::Genome& genome,
                            List<std::byte>& packed) const {
+  if (!is_readable(*record_)) return;
   const int own = record_->core.tid;
   const PackedRead head{
       .sample = sample(file),

@@ -32,7 +32,14 @@ struct AlignmentFile {
   std::map<std::string, std::uint32_t> sample_of_group;  ///< Only if it has several.
 };
 
-/// Appends a record, unless it is unmapped, secondary, a duplicate or one that failed a check.
+/// Unless it is unmapped, secondary, or failed a check.
+[[nodiscard]] inline bool is_readable(const bam1_t& record) {
+  const bam1_core_t& core = record.core;
+  return (core.flag & (BAM_FUNMAP | BAM_FSECONDARY | BAM_FQCFAIL)) == 0 && core.pos >= 0 &&
+         core.pos <= INT32_MAX;
+}
+
+/// Appends a record, if it is readable.
 void pack_record(const bam1_t& record, call::PackedRead head, const call::Genome& genome,
                  List<std::byte>& packed);
 

@@ -19,8 +19,15 @@ FileSurveyor::FileSurveyor(const Context& context, const call::Genome& genome,
   }
 }
 
+bool FileSurveyor::advance(AlignmentReader& reader) const {
+  // Half a survey must not be saved as a result.
+  if (context_.is_asked_to_stop()) throw Error("the survey was stopped");
+  return reader.next();
+}
+
 void FileSurveyor::count(const AlignmentFile& file, const AlignmentReader& reader, int level,
                          List<std::byte>& room, CountsBySample& counts) const {
+  if (!is_readable(reader.record())) return;
   call::ErrorCounts& own = counts[reader.sample(file)];
   if (!own.wants(level)) return;
   room.shorten(0);
@@ -33,8 +40,7 @@ void FileSurveyor::read_whole(const AlignmentFile& file, AlignmentReader& reader
                               FileSurvey& survey) const {
   List<std::byte> room{Memory()};
   const auto offset = [&] { return survey.offsets.empty() ? 0 : reader.offset(); };
-  for (std::uint64_t start = offset(); reader.next() && !context_.is_asked_to_stop();
-       start = offset()) {
+  for (std::uint64_t start = offset(); advance(reader); start = offset()) {
     const call::Stretch read = reader.stretch(file);
     if (recalibrates_)
       count(file, reader, call::level_of(read.contig, read.bases.begin), room, survey.counts);
@@ -55,7 +61,7 @@ void FileSurveyor::read_tiles(const AlignmentFile& file, AlignmentReader& reader
     for (const auto& [contig, bases] : tiles_[level]) {
       if (file.number_of(contig) < 0) continue;
       reader.narrow_to(file.number_of(contig), bases);
-      while (reader.next() && !context_.is_asked_to_stop()) {
+      while (advance(reader)) {
         if (bases.contains(reader.record().core.pos)) count(file, reader, level, room, counts);
       }
     }

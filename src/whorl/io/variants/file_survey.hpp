@@ -29,11 +29,12 @@ class FileSurveyor {
   FileSurveyor(const Context& context, const call::Genome& genome, const call::Windows& windows,
                const call::KnownSites& known, bool recalibrates);
 
-  /// Any thread may call it. It ends early if the run is asked to stop.
+  /// Any thread may call it. It throws if the run is asked to stop.
   [[nodiscard]] FileSurvey survey(const AlignmentFile& file, AlignmentReader& reader,
                                   std::size_t threads) const;
 
  private:
+  [[nodiscard]] bool advance(AlignmentReader& reader) const;
   void count(const AlignmentFile& file, const AlignmentReader& reader, int level,
              List<std::byte>& room, CountsBySample& counts) const;
   void read_whole(const AlignmentFile& file, AlignmentReader& reader, FileSurvey& survey) const;

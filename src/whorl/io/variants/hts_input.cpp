@@ -24,6 +24,12 @@ HtsInput::HtsInput(std::string given_path)
   std::ignore = file.release();
   if (hts_detect_format(stream.get(), &format) != 0)
     throw InputError("cannot read it: " + system_error_text());
+  // htslib knows VCF only by its first line, which an editor or grep may have changed.
+  std::string start(9, '\0');
+  if (hpeek(stream.get(), start.data(), start.size()) > 0 && !has_variants()) {
+    const std::string_view text = without_mark(start);
+    if (text.starts_with("##") || text.starts_with("#CHROM")) format = {variant_data, vcf};
+  }
 }
 
 void HtsInput::refuse(std::string_view wanted) const {

@@ -31,6 +31,11 @@ struct HtsInput {
   htsFormat format{};
 };
 
+/// Without a byte order mark.
+[[nodiscard]] inline std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 constexpr const char* cut_short = "it is cut short: the mark of its end is missing";
 
 /// Does `work`, and puts the file's name before its InputErrors.

@@ -34,6 +34,7 @@ void Partitions::deliver() {
   reads_.deliver([&](std::span<const std::byte> message) {
     add(bin_of(from_bytes<std::size_t>(message)), message.subspan(sizeof(std::size_t)));
   });
+  reserved_ = context_.memory().reserve(held_bytes_);
   claims_.deliver(
       [&](std::span<const std::byte> message) { finder_.add(from_bytes<PlacedClaim>(message)); });
 }

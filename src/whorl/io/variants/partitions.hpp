@@ -38,6 +38,7 @@ class Partitions {
   Context& context_;
   const call::Windows& windows_;
   std::size_t room_bytes_;
+  std::shared_ptr<void> reserved_;
   Outbox reads_;
   Outbox claims_;
   std::vector<Bin> bins_;

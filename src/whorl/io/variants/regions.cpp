@@ -164,7 +164,7 @@ void for_each_line(const std::string& path, const std::function<void(std::string
       text.append(piece, 0, bytes);
     }
     std::size_t number = 0;
-    for (std::size_t start = text.starts_with("\xef\xbb\xbf") ? 3 : 0; start < text.size();) {
+    for (std::size_t start = text.size() - without_mark(text).size(); start < text.size();) {
       const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
       const std::string_view line = trimmed(std::string_view(text).substr(start, end - start));
       start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);

@@ -54,7 +54,7 @@ void VariantSource::read_text_header() {
   kstring_t room = KS_INITIALIZE;
   const std::unique_ptr<kstring_t, decltype(&ks_free)> owner(&room, ks_free);
   while (bgzf_getline(blocks_.get(), '\n', &room) >= 0) {
-    std::string_view line = trimmed({room.s, room.l});
+    std::string_view line = trimmed(without_mark({room.s, room.l}));
     if (constexpr std::string_view start = "##contig=<"; line.starts_with(start)) {
       line.remove_prefix(line.substr(start.size()).starts_with("ID=")
                              ? start.size() + 3

@@ -33,7 +33,8 @@ struct alignas(8) PackedRead {
     first_mate = 2,
     second_mate = 4,
     improper = 8,
-    part = 16
+    part = 16,
+    duplicate = 32
   };
 
   [[nodiscard]] bool has(int some) const { return (flags & some) != 0; }
