@@ -54,10 +54,13 @@ void run_maf(Cluster& cluster, const Arguments& arguments) {
   for (const auto& [name, count] : io::counts_of(summary))
     figures.emplace_back(name, static_cast<std::int64_t>(count));
   const std::uint64_t skipped = summary.counts.skipped();
-  run.finish(figures,
-             fmt::format("estimated {} in {}{}", counted(summary.counts.rows, "site"),
-                         counted(summary.people, "sample"),
-                         skipped > 0 ? ", and skipped " + counted(skipped, "record") : ""));
+  run.finish(
+      figures,
+      fmt::format("estimated {} in {}{}", counted(summary.counts.rows, "site"),
+                  counted(summary.people, "sample"),
+                  skipped > 0 ? fmt::format(", and skipped {}, {} for having several ALTs",
+                                            counted(skipped, "record"), summary.counts.multiallelic)
+                              : ""));
 }
 }  // namespace
 

@@ -147,8 +147,8 @@ void check_record(const call::Variant& variant, const Letters& reference, int pl
   EXPECT_EQ(std::set(variant.alleles.begin(), variant.alleles.end()).size(),
             variant.alleles.size());
   EXPECT_EQ(variant.costs.size(), 3 * call::genotypes_of(variant.alleles.size(), ploidy).size());
-  EXPECT_TRUE(own.size() == 1 || std::ranges::any_of(variant.alleles, [](const auto& allele) {
-                return allele.size() == 1;
+  EXPECT_TRUE(own.size() == 1 || std::ranges::any_of(variant.alleles, [&](const auto& allele) {
+                return allele.size() == 1 || allele.back() != own.back();
               }));
 }
 

@@ -75,6 +75,8 @@ def test_overlapping_mates_count_once():
 def test_errors_on_one_strand_are_filtered():
     (call,) = called(Sheet().add(30, 101, flag=0).add(20, 101, TO_G, flag=16).save())
     assert call.filter == "StrandBias"
+    (call,) = called(Sheet().add(30, 101, flag=0).add(2000, 101, TO_G).save())
+    assert (call.brief[-1], call.filter) == ("1/1", "PASS")
 
 
 def test_priors():
@@ -168,6 +170,37 @@ def test_overstated_qualities_are_found_out():
     assert briefs(sam) == []
 
 
+def test_variants_are_not_learnt_as_errors():
+    sheet = Sheet()
+    for number in range(4000):
+        read = sheet.letters[50:100] + "AG"[number % 2] + sheet.letters[101:150]
+        sheet.put(f"r{number}", 0, 51, 60, "100M", read, "F")
+    assert briefs(sheet.save()) == [(101, "A", "G", "0/1")]
+    sheet = Sheet(30_000)
+    strain = "".join(
+        "AC"[base == "A"] if at % 30 == 9 else base for at, base in enumerate(sheet.letters)
+    )
+    for start in range(0, 29_900, 50):
+        sheet.put(f"r{start}", 0, start + 1, 60, "100M", strain[start : start + 100], "?")
+    assert sum(call.filter == "PASS" for call in called(sheet.save(), "--ploidy", 1)) > 990
+
+
+def test_gaps_that_touch_are_one_allele():
+    sheet = Sheet()
+    gone = sheet.letters[100:105]
+    new = "CAG" if gone[-1] != "G" else "CAC"
+    sam = sheet.add(20, 101, (5, new)).save()
+    assert briefs(sam) == [(101, gone, new, "1/1")]
+
+
+@pytest.mark.parametrize("doubt", [{"change": (1, "N")}, {"quality": "#"}, {"change": (0, "GNT")}])
+def test_a_block_needs_evidence(doubt):
+    blocks = called(Sheet().add(20, 101, **doubt).save(), "--gvcf")
+    at = 100 if doubt.get("change") == (0, "GNT") else 101
+    (own,) = [block for block in blocks if block.position <= at <= int(block.info["END"])]
+    assert (own.samples[0]["GT"], own.samples[0]["GQ"]) == ("./.", "0")
+
+
 def test_samples_are_called_together():
     sheet = Sheet()
     groups = "@RG\tID:1\tSM:mother\n@RG\tID:2\tSM:father\n"
@@ -206,5 +239,5 @@ def test_blocks_cover_every_base_once():
             misses += int(call.samples[0]["DP"]) != min(depths[call.position - 1 : end])
     assert set(covered) == {1}
     assert misses <= 2
-    assert len(records) < 400
+    assert len(records) < len(depths) / 50
     assert records[0].samples == [{"GT": "./.", "DP": "0", "GQ": "0"}]

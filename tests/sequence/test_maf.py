@@ -67,8 +67,14 @@ def test_the_stated_rules():
         assert rows[4][:3] == ("G", "A", pytest.approx(0.4))
         assert rows[5][:3] == ("A", "G", 0.5)
         assert rows[6:] == [("A", "G", 0, 0, 1)]
-        kinds = ["multiallelic", "not_snps", "without_likelihoods", "without_information"]
-        assert [read_json("s.json")[f"skipped_{kind}"] for kind in kinds] == [1, 2, 1, 1]
+        kinds = [
+            "multiallelic",
+            "not_snps",
+            "without_alt",
+            "without_likelihoods",
+            "without_information",
+        ]
+        assert [read_json("s.json")[f"skipped_{kind}"] for kind in kinds] == [1, 1, 1, 1, 1]
     assert [row[1] for row in estimated("a.vcf", "--min-lrt", 20)] == [5]
     assert [row[1] for row in estimated("a.vcf", "--min-maf", 0.3)] == [5, 6]
 
@@ -99,6 +105,7 @@ def test_bad_input_is_named():
         ("A G PL 0,9,90", "at c:2: it has 1 sample, and the header has 2"),
         ("A G PL 0,9,90 0,9,90 0,9,90", "it has 3 samples"),
         ("A G PL 0,9,90 1,2,3,4", "has 4 likelihoods"),
+        ("A G PL 0,9,90 92,12,", "'92,12,' is not a list"),
         ("A G PL 0,9,90 1;2;3", "'1;2;3' is not a list"),
     ]:
         assert cause in failure("maf", write(good, record), "-o", "out.tsv")
@@ -199,6 +206,19 @@ def test_alignments_give_the_callers_likelihoods():
     assert "--reference" in failure("maf", *files)
     plain = estimated("1.sam", *files[:1], *files[2:])
     assert plain[0][:5] == (*first[:4], pytest.approx(first[4], abs=0.005))
+
+
+def test_errors_make_no_singletons():
+    sheet, random = Sheet(8000), np.random.default_rng(0)
+    codes = np.array(["ACGT".index(base) for base in sheet.letters])
+    for number, start in enumerate(random.integers(7900, size=20 * 3 * 80)):
+        slips = (random.random(100) < 0.01) * random.integers(1, 4, 100)
+        read = "".join("ACGT"[code % 4] for code in codes[start : start + 100] + slips)
+        sheet.put(f"r{number}", 0, start + 1, 60, "100M", read, "5", f"RG:Z:{number % 20}")
+    sam = sheet.save("a.sam", "".join(f"@RG\tID:{one}\tSM:{one}\n" for one in range(20)))
+    for more in [["--reference", "ref.fa"], []]:
+        assert estimated(sam, *more, "--sfs", "sfs.tsv") == estimated(sam, *more)
+        assert pd.read_table("sfs.tsv")["share"][0] > 0.995
 
 
 def test_more_files_than_may_be_open():

@@ -117,6 +117,11 @@ maf::Summary from_variants(Context& context, const FrequencyJob& job, std::optio
                        .meet = [&] { gatherer.meet(); }});
   maf::Summary summary = gatherer.finish();
   require_likelihoods(!declares_some || counts.records() > 0);
+  if (job.options.wants_spectrum && counts.without_alt > 0)
+    context.observer().warning(
+        "the spectrum leaves out the sites without an ALT, so errors at the others will pass for "
+        "rare alleles; "
+        "for the spectrum of all sites, give the alignments");
   return summary;
 }
 }  // namespace
@@ -156,6 +161,7 @@ std::vector<std::pair<std::string, std::uint64_t>> counts_of(const maf::Summary&
           {"below_limits", counts.below_limits},
           {"skipped", counts.skipped()},
           {"skipped_not_snps", counts.not_snps},
+          {"skipped_without_alt", counts.without_alt},
           {"skipped_multiallelic", counts.multiallelic},
           {"skipped_without_likelihoods", counts.without_likelihoods},
           {"skipped_without_information", counts.without_information},

@@ -95,15 +95,15 @@ Page maf_page(const std::string& title, const maf::Summary& summary) {
                     {"records skipped", grouped(counts.skipped())}});
   std::vector<Bar> bars;
   for (std::size_t step = 0; step < counts.by_frequency.size(); ++step)
-    bars.push_back({fmt::format("{:.2f}", static_cast<double>(step) / 100),
-                    static_cast<double>(counts.by_frequency[step]), colour(0)});
+    bars.push_back(
+        {std::to_string(step), static_cast<double>(counts.by_frequency[step]), colour(0)});
   Html cards;
   if (summary.spectrum.size() > 1 && counts.records() > counts.skipped())
     cards += spectrum_card(summary);
   if (counts.variable > 0)
     cards += Page::card(html("Minor allele frequencies"),
                         "Of the variable sites. At low depth, the rarest alleles are missed.",
-                        bar_chart(bars, "frequency", {.title = "sites", .is_count = true}));
+                        bar_chart(bars, "frequency, %", {.title = "sites", .is_count = true}));
   page.add_section("Frequency spectrum", "", cards);
   return page;
 }

@@ -221,8 +221,9 @@ bool AlignmentReader::next() {
     if (blocks_ != nullptr) return false;
   }
   if (status != -1)
-    throw InputError(is_cram ? "it is damaged or cut short, or was made with another reference"
-                             : "a record is damaged or cut short");
+    throw InputError(fmt::format("a record is damaged or cut short{}{}",
+                                 is_cram ? ", or the file was made with another reference" : "",
+                                 query_ != nullptr ? ", or its index is outdated" : ""));
   if (described_.facts.is_pipe &&
       (is_cram ? cram_eof(file_->fp.cram) == 2
                : file_->format.compression == bgzf && file_->fp.bgzf->no_eof_block))

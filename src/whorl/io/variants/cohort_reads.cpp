@@ -153,16 +153,24 @@ void CohortReads::survey(const call::KnownSites& known) {
   const FileSurveyor surveyor(context_, cohort_.genome, windows_, known, weighing_.recalibrates);
   cluster.together(
       [&] { offsets_ = Buffer<std::uint64_t>(files.size() * windows_.size(), context_.memory()); });
-  std::vector<std::size_t> last_file(recalibrations_.size());
-  for (std::size_t file = 0; file < files.size(); ++file) {
-    for (const std::uint32_t sample : files[file].samples) last_file[sample] = file;
+  std::vector<std::size_t> files_of(recalibrations_.size());
+  for (const AlignmentFile& file : files) {
+    for (const std::uint32_t sample : file.samples) ++files_of[sample];
   }
+  std::vector files_left = files_of;
   const auto work = [&](std::size_t number, std::size_t /*thread*/) {
     const AlignmentFile& file = files[number];
     if (file.facts.is_pipe) return to_bytes(FileSurvey());
     return in_file(file.path, [&] {
       AlignmentReader reader = open(file);
-      return to_bytes(surveyor.survey(file, reader, context_.threads().count() / files.size()));
+      FileSurvey found = surveyor.survey(file, reader, context_.threads().count() / files.size());
+      for (const std::uint32_t sample : file.samples) {
+        if (files_of[sample] > 1) continue;
+        found.settled.emplace(sample,
+                              call::Recalibration(found.counts[sample], weighing_.heterozygosity));
+        found.counts.erase(sample);
+      }
+      return to_bytes(found);
     });
   };
   const auto take = [&](std::size_t file, std::span<const std::byte> result) {
@@ -174,8 +182,11 @@ void CohortReads::survey(const call::KnownSites& known) {
     std::ranges::copy(found.offsets, offsets_.data() + file * windows_.size());
     for (const auto& [sample, counts] : found.counts) counts_[sample].add(counts);
     for (const std::uint32_t sample : files[file].samples) {
-      if (last_file[sample] != file) continue;
-      recalibrations_[sample] = call::Recalibration(counts_[sample], weighing_.heterozygosity);
+      if (--files_left[sample] > 0) continue;
+      recalibrations_[sample] =
+          found.settled.contains(sample)
+              ? found.settled.at(sample)
+              : call::Recalibration(counts_[sample], weighing_.heterozygosity);
       counts_.erase(sample);
     }
     context_.memory().relax();

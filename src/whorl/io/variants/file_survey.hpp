@@ -9,15 +9,18 @@ using CountsBySample = std::map<std::uint32_t, call::ErrorCounts>;
 struct FileSurvey {
   void write(ByteWriter& writer) const {
     writer.write(counts);
+    writer.write(settled);
     writer.write(offsets);
     writer.write(has_false_index);
   }
   [[nodiscard]] static FileSurvey read(ByteReader& reader) {
-    return {reader.read<CountsBySample>(), reader.read<std::vector<std::uint64_t>>(),
-            reader.read<bool>()};
+    return {reader.read<CountsBySample>(), reader.read<decltype(settled)>(),
+            reader.read<std::vector<std::uint64_t>>(), reader.read<bool>()};
   }
 
   CountsBySample counts;
+  /// In place of their counts, for the samples that have no other file.
+  std::map<std::uint32_t, call::Recalibration> settled;
   /// In a blocked BAM, where each window's reads begin, or 0 if it has none.
   std::vector<std::uint64_t> offsets;
   bool has_false_index = false;

@@ -191,11 +191,10 @@ class TextColumns {
       at_ = stop == at_ && *at_ == '.' ? at_ + 1 : stop;
       is_whole = is_whole && !std::isnan(value);
       if (is_at_end_of_field()) break;
-      if (*at_ != ',') {
+      if (*at_++ != ',' || is_at_end_of_field()) {
         while (!is_at_end_of_field()) ++at_;
         throw InputError(fmt::format("{} is not a list of likelihoods", shown({start, at_})));
       }
-      ++at_;
     }
     return is_whole;
   }
@@ -280,6 +279,7 @@ void add_likelihoods(const VariantHeader& header, const VariantRecord& record,
   if (!field || !is_snp || others != 1 || record.alleles[other] == "*") {
     ++(!field                 ? counts.without_likelihoods
        : is_snp && others > 1 ? counts.multiallelic
+       : others == 0          ? counts.without_alt
                               : counts.not_snps);
     return;
   }

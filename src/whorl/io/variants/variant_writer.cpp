@@ -61,8 +61,7 @@ std::string info_of(const call::Variant& variant, int ploidy) {
     for (int side = 0; side < ploidy && sample.genotype[side] >= 0; ++side, ++called)
       ++copies[sample.genotype[side]];
   }
-  return fmt::format("{}{}AC={};AN={};DP={};MQ={:g};FS={:g}",
-                     variant.alleles[0].size() != variant.alleles[1].size() ? "INDEL;" : "",
+  return fmt::format("{}{}AC={};AN={};DP={};MQ={:g};FS={:g}", variant.is_indel() ? "INDEL;" : "",
                      variant.is_known ? "DB;" : "", fmt::join(std::span(copies).subspan(1), ","),
                      called, depth, std::round(10 * variant.mapping_quality) / 10,
                      std::round(10 * variant.strand_bias) / 10);

@@ -10,16 +10,11 @@ class Coverage {
   }
 
   void measure(std::size_t sample) {
-    constexpr int trust_to_count = 10;
-    count_fragments(sample, 0, depths);
-    count_fragments(sample, trust_to_count, qualities);
+    count_fragments(sample);
     // What a read that matches takes from the next likeliest genotype.
     const int per_read = findings_.options.ploidy == 1 ? 20 : 3;
-    for (std::size_t at = 0; at < qualities.size(); ++at) {
-      const bool is_base =
-          pile_.letter(static_cast<std::int64_t>(pile_.loaded().begin + at)) != sequence::any_base;
-      qualities[at] = is_base ? std::min(per_read * std::min(qualities[at], 99), 99) : 0;
-    }
+    for (std::int32_t& quality : qualities)
+      quality = std::min(per_read * std::min(quality, 99), 99);
     const auto& doubts = findings_.doubts;
     for (auto doubt = std::ranges::lower_bound(doubts, sample, {}, &Findings::Doubt::sample);
          doubt != doubts.end() && doubt->sample == sample; ++doubt) {
@@ -45,41 +40,50 @@ class Coverage {
 
  private:
   /// Mates count once where they overlap.
-  void count_fragments(std::size_t sample, int least_trust,
-                       std::vector<std::int32_t>& counts) const {
+  void count_fragments(std::size_t sample) {
     const Range bases = pile_.loaded();
-    pile_.count_depths(sample, least_trust, counts);
-    List<const PackedRead*> mates(pile_.memory());
-    pile_.for_reads(sample, bases, [&](const PackedRead& read) {
-      if (Pile::trust_in(read) >= least_trust) mates.push_back(&read);
-    });
-    std::ranges::sort(mates, {}, [](const PackedRead* read) {
+    for (auto* counts : {&depths, &qualities, &last_counted_, &last_trusted_})
+      counts->assign(bases.size(), 0);
+    List<const PackedRead*> reads(pile_.memory());
+    pile_.for_reads(sample, bases, [&](const PackedRead& read) { reads.push_back(&read); });
+    std::ranges::sort(reads, {}, [](const PackedRead* read) {
       return std::tuple(read->name, read->has(PackedRead::second_mate), read->position, read->end);
     });
-    for (std::size_t at = 1; at < mates.size(); ++at) {
-      const PackedRead& one = *mates[at - 1];
-      const PackedRead& other = *mates[at];
-      if (one.name != other.name || !one.has(PackedRead::first_mate) ||
-          !other.has(PackedRead::second_mate))
-        continue;
-      for_aligned(one, bases, [&](Range own) {
-        for_aligned(other, own, [&](Range both) {
-          for (std::size_t position = both.begin; position < both.end; ++position)
-            --counts[position - bases.begin];
-        });
-      });
+    std::int32_t fragment = 0;
+    for (std::size_t at = 0; at < reads.size(); ++at) {
+      const PackedRead& read = *reads[at];
+      if (at == 0 || reads[at - 1]->name != read.name ||
+          !reads[at - 1]->has(PackedRead::first_mate) || !read.has(PackedRead::second_mate))
+        ++fragment;
+      count_bases(read, fragment);
+      if (at % 2048 == 0) pile_.memory().relax();
     }
   }
 
-  template <class Visit>
-  static void for_aligned(const PackedRead& read, Range within, const Visit& visit) {
-    read.for_operations([&](Operation operation, std::size_t position, int /*offset*/) {
-      const Range both{std::max(position, within.begin),
-                       std::min(position + operation.length, within.end)};
-      if (operation.kind == Operation::pairs && both.begin < both.end) visit(both);
+  /// A base speaks for the reference if it is good, matches, and has no gap or clip after it.
+  void count_bases(const PackedRead& read, std::int32_t fragment) {
+    constexpr int good_quality = 10;
+    const Range bases = pile_.loaded();
+    read.unpack(pile_.genome(), letters_);
+    const bool is_trusted = Pile::trust_in(read) >= good_quality;
+    read.for_operations([&](Operation operation, std::int64_t start, int first) {
+      if (operation.kind != Operation::pairs) return;
+      const int end = first + operation.length;
+      for (int offset = first; offset < end; ++offset) {
+        const std::int64_t position = start + offset - first;
+        if (!bases.contains(position) || !pile_.counts(read, offset, letters_[offset])) continue;
+        const std::size_t at = position - bases.begin;
+        depths[at] += std::exchange(last_counted_[at], fragment) != fragment ? 1 : 0;
+        if (is_trusted && read.qualities()[offset] >= good_quality &&
+            letters_[offset] == pile_.letter(position) && (offset + 1 < end || end == read.length))
+          qualities[at] += std::exchange(last_trusted_[at], fragment) != fragment ? 1 : 0;
+      }
     });
   }
 
+  std::vector<std::int32_t> last_counted_;
+  std::vector<std::int32_t> last_trusted_;
+  std::vector<std::uint8_t> letters_;
   const Pile& pile_;
   const Findings& findings_;
 };

@@ -13,10 +13,10 @@ void count(const Variant& variant, int ploidy, Tally& tally) {
   if (!variant.passes()) return;
   ++counts.passed;
   const std::string& reference = variant.alleles[0];
-  ++(variant.alleles[1].size() == reference.size() ? counts.snps : counts.indels);
+  ++(variant.is_indel() ? counts.indels : counts.snps);
   for (const std::string& allele : std::span(variant.alleles).subspan(1)) {
     const auto is_purine = [](const std::string& base) { return base == "A" || base == "G"; };
-    if (allele.size() != reference.size())
+    if (variant.is_indel())
       ++tally.by_indel_length[std::ssize(allele) - std::ssize(reference)];
     else
       ++(is_purine(allele) == is_purine(reference) ? counts.transitions : counts.transversions);

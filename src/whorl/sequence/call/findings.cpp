@@ -32,6 +32,12 @@ void Findings::judge(Evidence evidence, std::size_t position,
     for (std::string& allele : kept) allele.pop_back();
     --variant->bases.end;
   }
+  if (std::ranges::all_of(kept, [&](const std::string& allele) {
+        return allele.size() > 1 && allele[0] == kept[0][0];
+      })) {
+    for (std::string& allele : kept) allele.erase(0, 1);
+    position = ++variant->bases.begin;
+  }
   for (const std::string& other : std::span(kept).subspan(1))
     variant->is_known = variant->is_known || is_known(position, kept[0], other);
   variants.push_back(std::move(*variant));

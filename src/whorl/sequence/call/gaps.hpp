@@ -8,7 +8,7 @@ constexpr std::size_t max_haplotypes = 12;
 /// Gaps that are no further apart are judged together.
 constexpr std::int64_t near_bases = 16;
 
-/// As far left as it goes.
+/// An insertion or a deletion, as far left as it goes, or both in one place.
 struct Gap {
   [[nodiscard]] int shift() const { return static_cast<int>(inserted.size()) - deleted; }
   /// The cost of such a gap as an error of a read. It falls with the length of the repeat.

@@ -5,11 +5,13 @@
 
 namespace whorl::call {
 namespace {
-/// A G-test of the strands of the reference's reads against the others'. Deep reads make the least
-/// skew significant, so it is 0 unless the odds differ tenfold.
-double strand_bias_of(const Evidence& evidence) {
+/// A G-test of the strands of the reference's reads against the others', in the samples that have
+/// both. Deep reads make the least skew significant, so it is 0 unless the odds differ tenfold.
+double strand_bias_of(const Evidence& evidence, std::span<const Variant::Sample> samples) {
   std::array<std::array<double, 2>, 2> table{};
   for (std::size_t at = 0; at < evidence.reads.size(); ++at) {
+    const auto [low, high] = samples[at / evidence.alleles()].genotype;
+    if (low != 0 || high == 0) continue;
     for (const int strand : {0, 1})
       table[at % evidence.alleles() == 0 ? 0 : 1][strand] +=
           static_cast<double>(evidence.reads[at][strand]);
@@ -185,7 +187,7 @@ std::optional<Variant> Genotyper::call(const Evidence& evidence, std::size_t pos
     variant.allele_depths.push_back(forward + reverse);
   variant.mapping_quality = std::sqrt(static_cast<double>(kept.mapping.squares) /
                                       static_cast<double>(kept.mapping.reads));
-  variant.strand_bias = strand_bias_of(kept);
+  variant.strand_bias = strand_bias_of(kept, variant.samples);
   variant.is_doubtful = variant.quality < options_.min_quality;
   variant.is_biased = variant.strand_bias > max_strand_bias;
   return variant;

@@ -17,6 +17,7 @@ struct Variant {
   };
 
   [[nodiscard]] bool is_block() const { return alleles.size() == 1; }
+  [[nodiscard]] bool is_indel() const { return alleles[0].size() + alleles[1].size() > 2; }
   [[nodiscard]] bool passes() const { return !is_doubtful && !is_biased; }
 
   Range bases;                       ///< Of its first allele, or its block.

@@ -22,20 +22,22 @@ class GapFinder {
 
   /// Before the read's base at `offset`. A positive `shift` is an insertion.
   void add(std::int64_t position, int offset, std::int64_t shift) {
-    const auto length = static_cast<int>(std::abs(shift));
-    if (length > max_indel_bases || !pile_.loaded().contains(position)) return;
-    std::vector<std::uint8_t> letters(length);
-    for (int at = 0; at < length; ++at) {
-      letters[at] = static_cast<std::uint8_t>(shift < 0 ? pile_.letter(position + at)
-                                                        : letters_[offset + at]);
-      if (letters[at] == sequence::any_base) return;
+    if (std::abs(shift) > max_indel_bases) return;
+    Change change{position, offset, static_cast<int>(std::max<std::int64_t>(-shift, 0)),
+                  static_cast<int>(std::max<std::int64_t>(shift, 0))};
+    std::optional<Gap> gap = normal(change);
+    // Gaps that touch or cross once they are left-aligned are one.
+    if (gap && !gaps.empty() && gap->position <= gaps.back().position + gaps.back().deleted &&
+        position >= last_.position + last_.deleted && offset >= last_.offset + last_.inserted) {
+      change = {last_.position, last_.offset,
+                static_cast<int>(position - last_.position) + change.deleted,
+                offset - last_.offset + change.inserted};
+      gaps.pop_back();
+      gap = normal(change);
     }
-    for (; pile_.letter(position - 1) == letters.back(); --position)
-      std::rotate(letters.begin(), letters.end() - 1, letters.end());
-    Gap gap{position, shift < 0 ? length : 0, {}, position, period_of(letters)};
-    while (pile_.letter(gap.reach) == letters[(gap.reach - position) % length]) ++gap.reach;
-    if (shift > 0) gap.inserted = std::move(letters);
-    if (gap.reach - position <= longest_repeat) gaps.push_back(std::move(gap));
+    if (!gap) return;
+    gaps.push_back(std::move(*gap));
+    last_ = change;
   }
 
   /// `diagonal` is a position less an offset, of the `aligned` bases beside the clip.
@@ -58,6 +60,48 @@ class GapFinder {
   std::vector<Gap> gaps;
 
  private:
+  /// As the read has it.
+  struct Change {
+    std::int64_t position = 0;
+    int offset = 0;
+    int deleted = 0;
+    int inserted = 0;
+  };
+
+  /// Trimmed and left-aligned.
+  [[nodiscard]] std::optional<Gap> normal(Change change) const {
+    auto& [position, offset, deleted, inserted] = change;
+    for (; std::min(deleted, inserted) > 0 &&
+           letters_[offset + inserted - 1] == pile_.letter(position + deleted - 1);
+         --deleted)
+      --inserted;
+    for (; std::min(deleted, inserted) > 0 && letters_[offset] == pile_.letter(position);
+         --deleted, --inserted) {
+      ++position;
+      ++offset;
+    }
+    const int length = std::max(deleted, inserted);
+    if (length == 0 || length > max_indel_bases || !pile_.loaded().contains(position))
+      return std::nullopt;
+    std::vector<std::uint8_t> letters(letters_.begin() + offset,
+                                      letters_.begin() + offset + inserted);
+    for (int at = 0; at < deleted; ++at)
+      letters.push_back(static_cast<std::uint8_t>(pile_.letter(position + at)));
+    if (std::ranges::count(letters, sequence::any_base) > 0) return std::nullopt;
+    if (std::min(deleted, inserted) > 0)
+      return Gap{position,
+                 deleted,
+                 {letters.begin(), letters.begin() + inserted},
+                 position + deleted,
+                 deleted};
+    for (; pile_.letter(position - 1) == letters.back(); --position)
+      std::rotate(letters.begin(), letters.end() - 1, letters.end());
+    Gap gap{position, deleted, {}, position, period_of(letters)};
+    while (pile_.letter(gap.reach) == letters[(gap.reach - position) % length]) ++gap.reach;
+    if (inserted > 0) gap.inserted = std::move(letters);
+    return gap.reach - position <= longest_repeat ? std::optional(std::move(gap)) : std::nullopt;
+  }
+
   [[nodiscard]] bool differs(int offset, std::int64_t diagonal) const {
     return letters_[offset] != pile_.letter(offset + diagonal);
   }
@@ -80,6 +124,7 @@ class GapFinder {
   const Pile& pile_;
   const PackedRead& read_;
   std::vector<std::uint8_t> letters_;
+  Change last_;
 };
 }  // namespace
 

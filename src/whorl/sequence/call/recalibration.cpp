@@ -10,6 +10,19 @@ using Cell = ErrorCounts::Cell;
 constexpr std::uint64_t bases_enough = 8'000'000;
 constexpr int least_mapping_quality = 20;
 
+// The low bits of an event's key.
+constexpr int cell_bits = 14;
+constexpr int kind_bits = 3;
+enum Kind : std::uint8_t { read_begins, read_ends, first_base };
+
+std::uint64_t event(std::size_t place, int kind, std::size_t cell = 0) {
+  return (place << kind_bits | kind) << cell_bits | cell;
+}
+
+bool is_a_variant(std::uint64_t reads, std::uint64_t depth) {
+  return (reads >= 2 && 5 * reads >= depth) || (reads >= 10 && 30 * reads >= depth);
+}
+
 void add_to(Cell& sum, const Cell& cell) {
   sum.bases += cell.bases;
   sum.errors += cell.errors;
@@ -43,23 +56,25 @@ void ErrorCounts::add(const PackedRead& read, const Genome& genome, const KnownS
   read.unpack(genome, letters_);
   const Covariates covariates(read);
   const std::uint8_t* const qualities = read.qualities();
-  const auto cell = [&](int offset) -> Cell& {
-    return level.cells[cell_of(std::min<int>(qualities[offset], quality_count - 1),
-                               covariates.cycle(offset), covariates.base(letters_[offset]))];
+  const auto cell = [&](int offset) {
+    return cell_of(std::min<int>(qualities[offset], quality_count - 1), covariates.cycle(offset),
+                   covariates.base(letters_[offset]));
   };
   read.for_operations([&](Operation operation, std::int64_t /*position*/, int first) {
     if (operation.kind != Operation::pairs) return;
     for (int offset = first; offset < first + operation.length; ++offset)
-      cell(offset).bases += letters_[offset] != sequence::any_base ? 1 : 0;
+      level.by_cell[cell(offset)] += letters_[offset] != sequence::any_base ? 1 : 0;
     level.bases += operation.length;
     bases_ += operation.length;
   });
+  level.events.add(event(genome.place(read.contig, read.position), read_begins));
+  level.events.add(event(genome.place(read.contig, read.end), read_ends));
   read.for_mismatches([&](std::int64_t position, int offset, unsigned letter) {
     std::uint8_t reference = 0;
     genome.unpack(read.contig, position, {&reference, 1});
-    if (letter != sequence::any_base && reference != sequence::any_base &&
-        !known.has_any_at(genome.place(read.contig, position)))
-      ++cell(offset).errors;
+    const std::size_t place = genome.place(read.contig, position);
+    if (letter != sequence::any_base && reference != sequence::any_base && !known.has_any_at(place))
+      level.events.add(event(place, first_base + std::countr_zero(letter), cell(offset)));
   });
   drop_spare_levels();
 }
@@ -78,33 +93,51 @@ void ErrorCounts::add(const ErrorCounts& other) {
     Level& own = levels_[number];
     own.bases += theirs.bases;
     bases_ += theirs.bases;
-    for (std::size_t cell = 0; cell < own.cells.size(); ++cell)
-      add_to(own.cells[cell], theirs.cells[cell]);
+    std::ranges::transform(own.by_cell, theirs.by_cell, own.by_cell.begin(), std::plus());
+    for (const auto [key, times] : theirs.events.sorted()) own.events.add(key, times);
   }
   drop_spare_levels();
+}
+
+std::vector<ErrorCounts::Multiset::Entry> ErrorCounts::Multiset::sorted() const {
+  std::vector all = entries_;
+  std::ranges::sort(all, {}, &Entry::key);
+  std::vector<Entry> joined;
+  for (const auto [key, times] : all) {
+    if (joined.empty() || joined.back().key != key) joined.push_back({key, 0});
+    joined.back().times += times;
+  }
+  return joined;
 }
 
 ErrorCounts::Cells ErrorCounts::total() const {
   Cells sums;
   for (const auto& [number, level] : levels_) {
-    sums.resize(level.cells.size());
-    for (std::size_t cell = 0; cell < sums.size(); ++cell) add_to(sums[cell], level.cells[cell]);
+    sums.resize(level.by_cell.size());
+    for (std::size_t cell = 0; cell < sums.size(); ++cell) sums[cell].bases += level.by_cell[cell];
+    const std::vector events = level.events.sorted();
+    std::uint64_t depth = 0;
+    for (auto first = events.begin(), last = first; first != events.end(); first = last) {
+      std::uint64_t reads = 0;
+      for (; last != events.end() && last->key >> cell_bits == first->key >> cell_bits; ++last)
+        reads += last->times;
+      const auto kind = (first->key >> cell_bits) % (1 << kind_bits);
+      depth += kind == read_begins ? reads : kind == read_ends ? -reads : 0;
+      if (kind < first_base || is_a_variant(reads, depth)) continue;
+      for (const auto [key, times] : std::span(first, last))
+        sums[key % (1 << cell_bits)].errors += times;
+    }
   }
   return sums;
 }
 
 void ErrorCounts::write(ByteWriter& writer) const {
-  std::vector<std::array<std::uint64_t, 3>> filled;
   writer.write(levels_.size());
   for (const auto& [number, level] : levels_) {
-    filled.clear();
-    for (std::size_t at = 0; at < level.cells.size(); ++at) {
-      if (const Cell& cell = level.cells[at]; cell.bases > 0)
-        filled.push_back({at, cell.bases, cell.errors});
-    }
     writer.write(number);
     writer.write(level.bases);
-    writer.write(filled);
+    writer.write(level.by_cell);
+    writer.write(level.events.sorted());
   }
 }
 
@@ -113,8 +146,9 @@ ErrorCounts ErrorCounts::read(ByteReader& reader) {
   for (auto left = reader.read<std::size_t>(); left > 0; --left) {
     Level& level = counts.levels_[reader.read<int>()];
     counts.bases_ += level.bases = reader.read<std::uint64_t>();
-    for (const auto [at, bases, errors] : reader.read<std::vector<std::array<std::uint64_t, 3>>>())
-      level.cells.at(at) = {bases, errors};
+    level.by_cell = reader.read<std::vector<std::uint64_t>>();
+    for (const auto [key, times] : reader.read<std::vector<Multiset::Entry>>())
+      level.events.add(key, times);
   }
   counts.drop_spare_levels();
   return counts;

@@ -57,16 +57,40 @@ class ErrorCounts {
   /// Mismatches at `known` sites are no errors.
   void add(const PackedRead& read, const Genome& genome, const KnownSites& known);
   void add(const ErrorCounts& other);
-  /// Of the levels that count. Empty if they have no base.
+  /// Of the levels that count. Empty if they have no base. Mismatches on which many of a site's
+  /// reads agree are no errors either.
   [[nodiscard]] Cells total() const;
 
   void write(ByteWriter& writer) const;
   [[nodiscard]] static ErrorCounts read(ByteReader& reader);
 
  private:
+  /// How often each of some keys was added.
+  class Multiset {
+   public:
+    struct Entry {
+      std::uint64_t key;
+      std::uint64_t times;
+    };
+
+    void add(std::uint64_t key, std::uint64_t times = 1) {
+      entries_.push_back({key, times});
+      if (entries_.size() > 2 * distinct_ + (1 << 16)) distinct_ = (entries_ = sorted()).size();
+    }
+    /// With each key once.
+    [[nodiscard]] std::vector<Entry> sorted() const;
+
+   private:
+    std::vector<Entry> entries_;
+    std::size_t distinct_ = 0;
+  };
+
   struct Level {
     std::uint64_t bases = 0;
-    Cells cells = Cells(cell_of(quality_count, 0, 0));
+    std::vector<std::uint64_t> by_cell = std::vector<std::uint64_t>(cell_of(quality_count, 0, 0));
+    /// A key is a place in the genome, and then the base and cell of a mismatch, or that a read
+    /// begins or ends.
+    Multiset events;
   };
 
   void drop_spare_levels();
@@ -89,12 +113,15 @@ class Recalibration {
     const Shifts& shifts = by_quality_[given];
     const int shift =
         shifts.by_cycle[covariates.cycle(offset)] + shifts.by_base[covariates.base(letter)];
-    return std::clamp(given + std::min(shift, most_gain), std::min(given, 2), quality_count - 1);
+    return std::clamp(given + std::min(shift, most_gain), std::min(given, least_quality),
+                      quality_count - 1);
   }
 
  private:
   /// Aligners clip bad ends, so the rest look better than they are.
   static constexpr int most_gain = 3;
+  /// The shifts by cycle and by base may have one cause.
+  static constexpr int least_quality = 7;
   struct Shifts {
     std::array<std::int8_t, cycle_bins> by_cycle;
     std::array<std::int8_t, 4> by_base;

@@ -1,5 +1,7 @@
 #include "whorl/sequence/maf/allele_counts.hpp"
 
+#include <utility>
+
 #include "whorl/sequence/maf/solver.hpp"
 
 namespace whorl::maf {
@@ -18,6 +20,23 @@ void normalise(AlleleCounts& counts) {
   values.erase(values.begin(), first);
 }
 }  // namespace
+
+void AlleleCounts::add(const AlleleCounts& other) {
+  if (likelihoods.empty()) {
+    *this = other;
+    return;
+  }
+  AlleleCounts sum{std::min(first, other.first), {}, std::max(log_scale, other.log_scale)};
+  sum.likelihoods.resize(
+      std::max(first + likelihoods.size(), other.first + other.likelihoods.size()) - sum.first);
+  for (const AlleleCounts* const part : {&std::as_const(*this), &other}) {
+    const double scale = std::exp(part->log_scale - sum.log_scale);
+    for (std::size_t at = 0; at < part->likelihoods.size(); ++at)
+      sum.likelihoods[part->first - sum.first + at] += scale * part->likelihoods[at];
+  }
+  normalise(sum);
+  *this = std::move(sum);
+}
 
 double CountSolver::log_of_choices(std::size_t among, std::size_t chosen) {
   while (log_factorials_.size() <= among)

@@ -5,6 +5,8 @@ namespace whorl::maf {
 /// A site's likelihoods of `first`, `first` + 1 … copies of its second allele. The others are next
 /// to nothing.
 struct AlleleCounts {
+  void add(const AlleleCounts& other);
+
   std::size_t first = 0;
   std::vector<double> likelihoods;  ///< The highest is 1.
   double log_scale = 0;             ///< Of what they were divided by.

@@ -42,6 +42,30 @@ void Estimator::begin_site(std::string_view contig, std::int64_t position, bool 
        gets_a_row});
 }
 
+void Estimator::add_to_spectrum(Range pairs) {
+  const std::size_t chromosomes = options_.ploidy * people_;
+  std::vector<std::pair<double, std::size_t>> ranked;
+  for (std::size_t at = pairs.begin; at < pairs.end; ++at) {
+    if (pairs_[at].weight > 0 && batch_.sites[at].people > 0)
+      ranked.emplace_back(estimate_of(batch_.sites[at], peaks_[at]).log_likelihood -
+                              pairs_[at].cost * nats_per_cost,
+                          at);
+  }
+  std::ranges::sort(ranked, std::greater());
+  AlleleCounts sum;
+  for (const auto& [log_likelihood, at] : ranked) {
+    if (log_likelihood < ranked.front().first - 30) break;
+    const Site& site = batch_.sites[at];
+    AlleleCounts own = count_solver_.widened(
+        count_solver_.among_informed(batch_, site, estimate_of(site, peaks_[at]).frequency,
+                                     options_.ploidy),
+        options_.ploidy * site.people, chromosomes);
+    own.log_scale += std::log(pairs_[at].weight) - pairs_[at].cost * nats_per_cost;
+    sum.add(own);
+  }
+  if (!ranked.empty()) append(sum, chromosomes, options_.is_folded, bands_);
+}
+
 void Estimator::conclude(Pending site, std::size_t first_pair) {
   std::size_t best = SIZE_MAX;
   Estimate estimate;
@@ -61,17 +85,7 @@ void Estimator::conclude(Pending site, std::size_t first_pair) {
   const Site& people = batch_.sites[best];
   const Pair& pair = pairs_[best];
   const bool is_flipped = estimate.frequency > 0.5;
-  if (options_.wants_spectrum) {
-    const std::size_t chromosomes = options_.ploidy * people_;
-    AlleleCounts band = count_solver_.widened(
-        count_solver_.among_informed(batch_, people, estimate.frequency, options_.ploidy),
-        options_.ploidy * people.people, chromosomes);
-    if (is_flipped && !pair.is_polarised) {
-      band.first = chromosomes + 1 - band.first - band.likelihoods.size();
-      std::ranges::reverse(band.likelihoods);
-    }
-    append(band, chromosomes, options_.is_folded, bands_);
-  }
+  if (options_.wants_spectrum) add_to_spectrum({first_pair, first_pair + site.pairs});
   if (!site.gets_a_row) return;
   Row& row = site.row;
   row.major = is_flipped ? pair.second : pair.first;

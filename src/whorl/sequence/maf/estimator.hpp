@@ -14,8 +14,9 @@ class Estimator {
   struct Pair {
     int first = 0;
     int second = 0;
-    double cost = 0;           ///< Of each person's best genotype, where pairs compete.
-    bool is_polarised = true;  ///< The first is the reference's. Otherwise the major one stands in.
+    double cost = 0;  ///< Of each person's best genotype, where pairs compete.
+    /// For the spectrum, which sums over them: how many pairs it stands for.
+    int weight = 1;
   };
 
   Estimator(const Solver& solver, const Options& options, std::size_t people)
@@ -43,6 +44,7 @@ class Estimator {
   };
 
   void flush();
+  void add_to_spectrum(Range pairs);
   void conclude(Pending site, std::size_t first_pair);
 
   const Solver& solver_;

@@ -33,17 +33,26 @@ void add_site(const call::Pile& pile, const call::Site& site, bool all_sites,
   const auto seen = std::ranges::count_if(weights, [](std::int64_t weight) { return weight > 0; });
   const bool gets_a_row = all_sites || seen > 1 || (reference >= 0 && bases[0] != reference);
   if (seen == 0 || (!gets_a_row && !estimator.options().wants_spectrum)) return;
-  // With one base only, the other is the reference's or the transition.
-  if (seen == 1 && bases[1] != reference) bases[1] = bases[0] ^ 2;
 
   estimator.begin_site(pile.genome().contigs().id(pile.contig()),
                        static_cast<std::int64_t>(site.position + 1), gets_a_row);
-  for (int later = 1; later < std::max<int>(static_cast<int>(seen), 2); ++later) {
+  // The spectrum counts from this base, to any other: to choose that by the reads would make rare
+  // alleles of their errors. The bases that no read has are alike, and a transition stands for
+  // them.
+  const int anchor = reference >= 0 ? reference : bases[0];
+  int unseen = 0;
+  int stand_in = -1;
+  for (const int base : bases) {
+    if (base != anchor && weights[base] > 0) add_pair(site, {anchor, base}, estimator);
+    if (base == anchor || weights[base] > 0) continue;
+    if (++unseen == 1 || base == (anchor ^ 2)) stand_in = base;
+  }
+  if (unseen == 3 || (unseen > 0 && estimator.options().wants_spectrum))
+    add_pair(site, {.first = anchor, .second = stand_in, .weight = unseen}, estimator);
+  for (int later = 1; later < seen; ++later) {
     for (int earlier = 0; earlier < later; ++earlier) {
-      Estimator::Pair pair{bases[earlier], bases[later]};
-      if (pair.second == reference) std::swap(pair.first, pair.second);
-      pair.is_polarised = pair.first == reference;
-      add_pair(site, pair, estimator);
+      if (bases[earlier] != anchor && bases[later] != anchor)
+        add_pair(site, {.first = bases[earlier], .second = bases[later], .weight = 0}, estimator);
     }
   }
 }

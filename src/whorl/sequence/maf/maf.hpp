@@ -39,7 +39,7 @@ struct Rows {
 
 struct Counts {
   [[nodiscard]] std::uint64_t skipped() const {
-    return not_snps + multiallelic + without_likelihoods + without_information;
+    return not_snps + without_alt + multiallelic + without_likelihoods + without_information;
   }
   [[nodiscard]] std::uint64_t records() const { return rows + below_limits + skipped(); }
 
@@ -48,6 +48,7 @@ struct Counts {
   std::uint64_t below_limits = 0;
   // Records that are skipped.
   std::uint64_t not_snps = 0;
+  std::uint64_t without_alt = 0;
   std::uint64_t multiallelic = 0;
   std::uint64_t without_likelihoods = 0;
   std::uint64_t without_information = 0;
