@@ -10,13 +10,14 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from simulated_reads import Library, Truth
 from support.genomes import CHROMOSOME_X, FLY, letters_of, read, write
 from support.running import WHORL, print_row, race
 
-CASES = {
+CASES: dict[str, tuple[Callable[[], str], Library]] = {
     "human": (lambda: read(CHROMOSOME_X)[0][1][20_000_000:26_000_000], Library(500_000)),
     "hard": (
         lambda: read(CHROMOSOME_X)[0][1][61_700_000:63_700_000],

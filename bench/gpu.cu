@@ -380,7 +380,7 @@ class Bench {
     while (batch.people() < sizes_.items / 16) {
       batch.add_site(people, [&](maf::Batch::People& site) {
         for (std::size_t person = 0; person < people; ++person) {
-          const std::int64_t others = scramble(batch.people() + person) % 40 / 38;
+          const std::int64_t others = scramble(batch.people() + person) % 20 == 0 ? 1 : 0;
           site.add<std::int64_t>(30 * others, 6, 30 * (2 - others));
         }
       });

@@ -93,7 +93,7 @@ void require_a_command(const CLI::App& app, const std::vector<Command>& commands
 }
 
 // An unset shell variable must not pass for an option that was left out.
-std::string not_empty(const std::string& given) { return given.empty() ? "is empty" : ""; }
+const char* not_empty(const std::string& given) { return given.empty() ? "is empty" : ""; }
 
 void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
               const std::string& help) {

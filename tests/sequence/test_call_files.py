@@ -1,7 +1,6 @@
 """The files that whorl call reads and writes, and its routes between them."""
 
 import gzip
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -68,10 +67,7 @@ def test_every_container_and_scale_gives_the_same_records():
         samtools("view", "-T", "ref.fa", *more, "-o", name, "a.bam")
         assert called(name, ranks=2 if name == "d.cram" else 1) == expected
     for name in ["b.bam", "c.cram"]:
-        with (
-            open(name, "rb") as file,
-            subprocess.Popen(["cat"], stdin=file, stdout=subprocess.PIPE) as cat,
-        ):
+        with subprocess.Popen(["cat", name], stdout=subprocess.PIPE) as cat:
             assert called("-", stdin=cat.stdout) == expected
     samtools("view", "-s", "1.5", "-o", "one.bam", "-U", "two.bam", "a.bam")
     assert called("one.bam", "two.bam", "--sample", "s") == expected
@@ -195,7 +191,7 @@ def test_bad_input_is_named_and_leaves_nothing():
         assert cause in failure("call", "ref.fa", "a.bam", *more, status=status)
     assert not list(Path().glob("out*"))
     Path("ref.fa").write_text(f">c\n{sheet.letters[::-1]}\n")
-    os.remove("ref.fa.fai")
+    Path("ref.fa.fai").unlink()
     assert "another reference" in failure("call", "ref.fa", "a.cram")
 
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "whorl/io/text/decoding.hpp"
 #include "whorl/io/variant_files.hpp"
 #include "whorl/io/variants/cohort_reads.hpp"
@@ -27,9 +29,8 @@ Checkpoint::Facts facts_of(const maf::Options& options) {
 Wanted narrow(VariantSource& source, const FrequencyJob& job) {
   std::vector<std::string> declared = source.header().contigs;
   if (!source.header().is_binary) {
-    std::ranges::sort(declared);
-    declared.erase(std::unique(declared.begin(), declared.end()),
-                   declared.end());  // NOLINT(modernize-use-ranges)
+    const std::set distinct(declared.begin(), declared.end());
+    declared.assign(distinct.begin(), distinct.end());
   }
   ContigNames names(declared, name_of(job.inputs[0]));
   names.takes_any = declared.empty();

@@ -24,7 +24,7 @@ Html values_chart(const call::Tally::Histogram& counts, const std::string& acros
     bars.push_back({std::to_string(start), 0, colour(0)});
   for (const auto& [value, times] : counts)
     bars[std::min(value, highest) / width].value += static_cast<double>(times);
-  if (counts.rbegin()->first > highest) bars.back().label += "+";
+  if (counts.rbegin()->first > highest) bars.back().label += '+';
   return bar_chart(bars, across, {.title = "variants", .is_count = true});
 }
 

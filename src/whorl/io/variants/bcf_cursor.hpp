@@ -37,7 +37,7 @@ class BcfCursor {
   template <class T>
   T plain() {
     T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   /// One with its type before it.

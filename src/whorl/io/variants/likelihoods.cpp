@@ -82,7 +82,7 @@ void add_binary(std::string_view bytes, std::size_t width, const Layout& layout,
 
 /// Takes the three costs of some people, and returns whether each is a diploid or wholly missing.
 template <class T, class Width>
-bool take_diploids(const char* bytes, std::size_t count, Width width, const Layout& layout,
+bool take_diploids(std::string_view bytes, std::size_t count, Width width, const Layout& layout,
                    maf::SmallCosts& costs) {
   constexpr T missing = std::numeric_limits<T>::min();
   // A constant width lets the compiler make vectors of this.
@@ -93,7 +93,7 @@ bool take_diploids(const char* bytes, std::size_t count, Width width, const Layo
   for (std::size_t person = 0; person < count; ++person) {
     const auto value = [&](std::size_t at) {
       T own;
-      std::memcpy(&own, bytes + (person * width + at) * sizeof(T), sizeof own);
+      std::memcpy(&own, &bytes[(person * width + at) * sizeof(T)], sizeof own);
       return own;
     };
     const auto mask = static_cast<std::int16_t>(value(0) == missing ? 0 : -1);
@@ -115,9 +115,9 @@ void add_small(std::string_view bytes, std::size_t width, const Layout& layout, 
     const std::string_view some = bytes.substr(0, count * width * sizeof(T));
     bytes.remove_prefix(some.size());
     if (may_be_usual &&
-        (width == 3 ? take_diploids<T>(some.data(), count, std::integral_constant<std::size_t, 3>(),
+        (width == 3 ? take_diploids<T>(some, count, std::integral_constant<std::size_t, 3>(),
                                        layout, costs)
-                    : take_diploids<T>(some.data(), count, width, layout, costs)))
+                    : take_diploids<T>(some, count, width, layout, costs)))
       people.add(costs, count);
     else
       add_binary<T>(some, width, layout, people);

@@ -184,7 +184,7 @@ std::optional<std::vector<Stretch>> stretches_of(const Regions& regions, ContigN
   for (const std::string& text : regions.named) add_region(text, names, named);
   for (const Stretch& one : named) check_within(one, genome);
   if (regions.bed.empty()) return named.empty() ? std::nullopt : std::optional(named);
-  const std::vector<Stretch> targets = read_bed(regions.bed, names, genome);
+  std::vector<Stretch> targets = read_bed(regions.bed, names, genome);
   if (named.empty()) return targets;
   std::vector<Stretch> both;
   for (const Stretch& one : named) {

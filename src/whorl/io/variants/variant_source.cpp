@@ -55,6 +55,8 @@ void VariantSource::read_text_header() {
   const std::unique_ptr<kstring_t, decltype(&ks_free)> owner(&room, ks_free);
   while (bgzf_getline(blocks_.get(), '\n', &room) >= 0) {
     std::string_view line = trimmed(without_mark({room.s, room.l}));
+    if (line.find("\r#") != std::string_view::npos)
+      throw InputError("its lines end in CR alone, which VCF doesn't allow");
     if (constexpr std::string_view start = "##contig=<"; line.starts_with(start)) {
       line.remove_prefix(line.substr(start.size()).starts_with("ID=")
                              ? start.size() + 3

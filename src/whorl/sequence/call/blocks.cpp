@@ -75,7 +75,8 @@ class Coverage {
         const std::size_t at = position - bases.begin;
         depths[at] += std::exchange(last_counted_[at], fragment) != fragment ? 1 : 0;
         if (is_trusted && read.qualities()[offset] >= good_quality &&
-            letters_[offset] == pile_.letter(position) && (offset + 1 < end || end == read.length))
+            letters_[offset] == pile_.letter(position) &&
+            (offset + 1 < end || std::cmp_equal(end, read.length)))
           qualities[at] += std::exchange(last_trusted_[at], fragment) != fragment ? 1 : 0;
       }
     });

@@ -6,7 +6,7 @@ namespace whorl::call {
 namespace {
 /// The first that ends after `position`, or is on a later contig.
 auto first_after(const std::vector<Stretch>& stretches, std::size_t contig, std::size_t position) {
-  return std::partition_point(stretches.begin(), stretches.end(), [&](const Stretch& one) {
+  return std::ranges::partition_point(stretches, [&](const Stretch& one) {
     return std::pair(one.contig, one.bases.end) <= std::pair(contig, position);
   });
 }

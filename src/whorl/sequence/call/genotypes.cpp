@@ -35,7 +35,7 @@ double log_of_sum(double one, double other) {
 
 std::vector<std::array<int, 2>> genotypes_of(std::size_t alleles, int ploidy) {
   std::vector<std::array<int, 2>> all;
-  for (int high = 0; high < static_cast<int>(alleles); ++high) {
+  for (int high = 0; std::cmp_less(high, alleles); ++high) {
     for (int low = ploidy == 1 ? high : 0; low <= high; ++low) all.push_back({low, high});
   }
   return all;

@@ -7,7 +7,7 @@ namespace whorl::call {
 namespace {
 /// On each side of a locus.
 constexpr std::int64_t compared_bases = 100;
-constexpr std::int64_t spelt_bases = compared_bases + 2 * max_indel_bases;
+constexpr std::int64_t spelt_bases = compared_bases + std::int64_t{2} * max_indel_bases;
 /// A clipped end may well be an adapter, so it costs no more than a mismatch.
 constexpr int clip_cost = 35;
 }  // namespace

@@ -164,7 +164,7 @@ void call_indels(const Pile& pile, Findings& findings) {
   }
   for (const Fit& fit : misaligned) {
     fit.read->for_mismatches([&](std::int64_t /*position*/, int offset, unsigned /*letter*/) {
-      if (fit.begin <= offset && offset < fit.end) fit.read->strike_out(offset);
+      if (Range{fit.begin, fit.end}.contains(offset)) fit.read->strike_out(offset);
     });
     pile.memory().relax();
   }

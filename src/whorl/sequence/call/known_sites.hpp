@@ -24,10 +24,10 @@ class KnownSites {
 
   [[nodiscard]] bool has(std::size_t place, std::string_view reference,
                          std::string_view other) const {
-    return std::binary_search(keys.begin(), keys.end(), key_of(place, reference, other));
+    return std::ranges::binary_search(keys, key_of(place, reference, other));
   }
   [[nodiscard]] bool has_any_at(std::size_t place) const {
-    const auto* const found = std::lower_bound(keys.begin(), keys.end(), place << allele_bits);
+    const auto* const found = std::ranges::lower_bound(keys, place << allele_bits);
     return found != keys.end() && *found >> allele_bits == place;
   }
 

@@ -71,7 +71,7 @@ struct alignas(8) PackedRead {
     for (const Operation operation : operations()) {
       visit(operation, at, offset);
       at += operation.takes_reference() ? operation.length : 0;
-      offset += operation.takes_read() ? operation.length : 0;
+      offset += operation.takes_read() ? static_cast<int>(operation.length) : 0;
     }
   }
   /// Calls visit(position, offset, letter) for the differences that stand against a base.
@@ -81,7 +81,7 @@ struct alignas(8) PackedRead {
     if (rest.empty()) return;
     for_operations([&](Operation operation, std::int64_t at, int offset) {
       const int stop = offset + (operation.takes_read() ? operation.length : 0);
-      for (; !rest.empty() && rest.front().offset < stop; rest = rest.subspan(1)) {
+      for (; !rest.empty() && std::cmp_less(rest.front().offset, stop); rest = rest.subspan(1)) {
         if (operation.kind == Operation::pairs)
           visit(at + rest.front().offset - offset, rest.front().offset, rest.front().letter);
       }

@@ -20,7 +20,8 @@ void Pile::sort_reads() {
   const auto for_all = [&](const auto& visit) {
     std::size_t count = 0;
     for_each_read(std::span(packed_), [&](PackedRead& read) {
-      if (read.mapping_quality >= weighing_.min_mapping_quality && !read.has(PackedRead::duplicate))
+      if (std::cmp_greater_equal(read.mapping_quality, weighing_.min_mapping_quality) &&
+          !read.has(PackedRead::duplicate))
         visit(read);
       if (++count % 2048 == 0) memory_.relax();
     });

@@ -48,7 +48,8 @@ class Pile {
   }
   [[nodiscard]] bool counts(const PackedRead& read, int offset, unsigned letter) const {
     return letter != sequence::any_base &&
-           read.qualities()[offset] >= std::max(weighing_.min_base_quality, 1);
+           std::cmp_greater_equal(read.qualities()[offset],
+                                  std::max(weighing_.min_base_quality, 1));
   }
   [[nodiscard]] const Recalibration& recalibration(const PackedRead& read) const {
     return source_.samples[read.sample];

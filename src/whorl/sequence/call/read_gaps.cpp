@@ -94,8 +94,10 @@ class GapFinder {
                  {letters.begin(), letters.begin() + inserted},
                  position + deleted,
                  deleted};
-    for (; pile_.letter(position - 1) == letters.back(); --position)
+    for (; pile_.letter(position - 1) == letters.back(); --position) {
+      // NOLINTNEXTLINE(modernize-use-ranges)
       std::rotate(letters.begin(), letters.end() - 1, letters.end());
+    }
     Gap gap{position, deleted, {}, position, period_of(letters)};
     while (pile_.letter(gap.reach) == letters[(gap.reach - position) % length]) ++gap.reach;
     if (inserted > 0) gap.inserted = std::move(letters);
@@ -133,19 +135,17 @@ std::vector<Gap> gaps_of(const Pile& pile, const PackedRead& read) {
   GapFinder finder(pile, read);
   const std::span operations = read.operations();
   read.for_operations([&](Operation operation, std::int64_t position, int offset) {
-    const int length = operation.length;
+    const auto length = static_cast<int>(operation.length);
     if (operation.kind == Operation::clip) {
       const bool is_left = offset == 0;
       const Operation beside = operations[is_left ? 1 : operations.size() - 2];
       if (length >= tip_bases && beside.kind == Operation::pairs &&
           (is_left || offset + length == read.length))
         finder.add_for_clip(offset, length, position - (is_left ? length : offset), beside.length);
-    } else if (operation.kind == Operation::insertion && position != read.position &&
-               position != read.end) {
-      finder.add(position, offset, length);
-    } else if (operation.kind == Operation::deletion && position != read.position &&
-               position + length != read.end) {
-      finder.add(position, offset, -length);
+    } else if (operation.kind == Operation::insertion || operation.kind == Operation::deletion) {
+      const int deleted = operation.kind == Operation::deletion ? length : 0;
+      if (std::cmp_greater(position, read.position) && std::cmp_less(position + deleted, read.end))
+        finder.add(position, offset, length - 2 * deleted);
     }
   });
   return std::move(finder.gaps);

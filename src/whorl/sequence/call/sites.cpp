@@ -55,8 +55,9 @@ void SiteScanner::gather(const Pile& pile, Site& site) {
       if (offset < 0) return;
       const std::span differences = read.differences();
       const auto found = std::ranges::lower_bound(differences, offset, {}, &Difference::offset);
-      const unsigned letter =
-          found != differences.end() && found->offset == offset ? found->letter : reference;
+      const unsigned letter = found != differences.end() && std::cmp_equal(found->offset, offset)
+                                  ? found->letter
+                                  : reference;
       if (!pile.counts(read, offset, letter)) return;
       site.mapping.add(read);
       keys_.push_back(Sighting{read.name, read.flags / PackedRead::first_mate & 3U,

@@ -125,9 +125,9 @@ AlleleCounts CountSolver::widened(const AlleleCounts& counts, std::size_t seen, 
              (real(more + 1) * real(all - copies - more));
     };
     double chance = peak;
-    for (std::size_t more = likeliest; chance > negligible / 1000; chance *= rise_after(more++)) {
+    for (std::size_t more = likeliest; more <= unseen && chance > negligible / 1000; ++more) {
       wide.likelihoods[at + more] += chance;
-      if (more == unseen) break;
+      if (more < unseen) chance *= rise_after(more);
     }
     chance = peak;
     for (std::size_t more = likeliest; more > 0 && chance > negligible / 1000; --more)

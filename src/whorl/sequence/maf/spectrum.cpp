@@ -114,7 +114,7 @@ void SpectrumFitter::fit(Summary& summary) {
         {"fitting the spectrum", "steps", static_cast<double>(steps), most_steps, true});
   }
   for (double& share : shares) share *= sites;
-  summary.spectrum = shares;
+  summary.spectrum = std::move(shares);
   summary.spectrum_steps = steps;
 }
 }  // namespace whorl::maf
