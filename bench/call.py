@@ -92,9 +92,11 @@ def main() -> int:
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
     print_row("case", "program", "seconds", "speed", "MB", "SNP F1", "indel F1")
-    with tempfile.TemporaryDirectory() as name:
-        os.chdir(name)
-        verdicts = [compare(case, options) for case in options.cases or CASES]
+    verdicts = []
+    for case in options.cases or CASES:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            verdicts.append(compare(case, options))
     print("\nThe results hold up." if all(verdicts) else "\nTHE RESULTS FALL SHORT.")
     return 0 if all(verdicts) else 1
 
