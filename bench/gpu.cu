@@ -19,6 +19,7 @@
 #include "whorl/learn/mds/mds.hpp"
 #include "whorl/learn/mf/mf.hpp"
 #include "whorl/learn/pls/pls.hpp"
+#include "whorl/precision_arrays/operations.hpp"
 #include "whorl/primitives/primitives.cuh"
 #include "whorl/primitives/primitives.hpp"
 #include "whorl/sequence/align/align.hpp"
@@ -501,6 +502,46 @@ class Bench {
             .initial_centers = start};
   }
 
+  void time_precision() {
+    using precision::Operation;
+    const Threads& threads = context_.threads();
+    std::vector<double> values(sizes_.items);
+    for (std::size_t at = 0; at < values.size(); ++at)
+      values[at] = static_cast<double>(scramble(at)) * 0x1p-61;
+    const auto terms = to_gpu(gpu_, values);
+    double total = 0;
+    std::printf("\nExtended precision\n");
+    print("exact_sum", seconds_of([&] { total = precision::exact_sum(gpu_, terms).value(); }),
+          8 * static_cast<double>(values.size()), memory_);
+    require(total == precision::exact_sum(threads, values).value(), "exact_sum");
+
+    for (const int bits : {106, 212, 256, 1024, 4096}) {
+      const std::size_t count = 1 + sizes_.items / bits;
+      precision::Array x(threads, precision::Format::of(bits), count);
+      precision::Array result(threads, x.format(), count);
+      convert(threads, std::span(values).first(count), x);
+      apply(threads, Operation::sqrt, x, x);
+      const auto gpu_x = upload(gpu_, x);
+      auto gpu_result = upload(gpu_, result);
+      for (const auto& [name, operation] : {std::pair{"add", Operation::add},
+                                            {"multiply", Operation::multiply},
+                                            {"divide", Operation::divide},
+                                            {"exp", Operation::exp},
+                                            {"sin", Operation::sin}}) {
+        const auto rate = [&, chosen = operation](precision::Processor processor,
+                                                  precision::ConstView in, precision::View out) {
+          return static_cast<double>(count) / 1e6 / seconds_of([&] {
+                   is_binary(chosen)
+                       ? apply(processor, chosen, in, in.part(count - 1, count, -1), out)
+                       : apply(processor, chosen, in, out);
+                 });
+        };
+        std::printf("  %-9s%5d bits%12.2f million a second, and %.2f on the CPU\n", name, bits,
+                    rate(gpu_, gpu_x, gpu_result), rate(threads, x, result));
+      }
+    }
+  }
+
   double seconds_of(const std::function<void()>& work) {
     return best_seconds(sizes_.runs, [&] {
       work();
@@ -535,6 +576,7 @@ int main(int argc, char** argv) try {
   Bench bench(argc > 2 ? small : Sizes{}, alone);
   bench.measure_ceilings();
   bench.time_primitives();
+  bench.time_precision();
   const auto points = bench.make_points();
   bench.time_screen(points.view());
   bench.time_towns();

@@ -15,10 +15,11 @@ get_property(parts GLOBAL PROPERTY whorl_parts)
 install(TARGETS whorl_engine whorl_io ${parts} EXPORT whorl-targets)
 install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 
-foreach(folder core precision primitives cluster storage runtime pipeline graph)
+foreach(folder core precision primitives precision_arrays cluster storage runtime pipeline graph)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
-          REGEX "(hash|words|scratch_file|condense|networks|cub_sorts|checkpoint_folder|journal|stop_signals)[.]|/sharing$" EXCLUDE)
+          REGEX "(hash|words|scratch_file|primitives/networks|cub_sorts|checkpoint_folder|journal|stop_signals)[.]|/sharing$" EXCLUDE
+          REGEX "(condense|exact_digits|mpfr_number|_arrays/(engine|lanes|term_kernels))[.]" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
 install(FILES src/whorl/learn/lda/lda.hpp DESTINATION include/whorl/learn/lda)

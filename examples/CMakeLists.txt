@@ -5,7 +5,8 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(whorl 0.1 REQUIRED)
 endif()
 
-foreach(example four_ways logistic_regression twin_primes word_count)
+foreach(example climate_sum four_ways logistic_regression period_doubling tanh_sinh twin_primes
+                word_count)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE whorl::engine)
 endforeach()

@@ -21,10 +21,15 @@ function(whorl_test name)
   endif()
 endfunction()
 
-find_library(MPFR_LIBRARY mpfr REQUIRED)
-whorl_test(core_test SOURCES core/core_test.cpp core/memory_test.cpp precision/exact_sum_test.cpp
-           precision/binned_sum_test.cpp
-           LIBRARIES ${MPFR_LIBRARY})
+whorl_test(core_test SOURCES core/core_test.cpp core/memory_test.cpp)
+whorl_test(precision_test SOURCES precision/binned_sum_test.cpp precision/exact_sum_test.cpp
+           precision/scalars.cpp precision/terms_test.cpp LIBRARIES ${MPFR_LIBRARY})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_property(SOURCE precision/scalars.cpp PROPERTY COMPILE_OPTIONS -march=native)
+endif()
+set_property(SOURCE precision/scalars.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+whorl_test(precision_arrays_test SOURCES precision/arrays_test.cpp
+           LIBRARIES ${MPFR_LIBRARY} Eigen3::Eigen RANKS 3)
 whorl_test(primitives_test SOURCES primitives/cpu_test.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   foreach(simd baseline avx2)

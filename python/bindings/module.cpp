@@ -34,5 +34,6 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_mf(module);
   python::bind_pairwise(module);
   python::bind_pls(module);
+  python::bind_precision(module);
   python::bind_search(module);
 }

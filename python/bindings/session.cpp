@@ -43,11 +43,24 @@ Session::Session(std::size_t threads, const std::string& memory, const std::stri
                                       .gpu_memory_bytes = budget_of(gpu_memory, "gpu_memory")});
 }
 
-void Session::run(const std::function<void(Context&)>& work) {
+Context& Session::context() {
   if (!context_) throw Error("the session is closed");
+  return *context_;
+}
+
+void Session::run_briefly(const std::function<void(Context&)>& work) {
+  if (Gpu* gpu = context().gpu()) {
+    gpu->serve_this_thread();
+    return work(context());
+  }
+  const nb::gil_scoped_release released;
+  work(context());
+}
+
+void Session::run(const std::function<void(Context&)>& work) {
   try {
     const nb::gil_scoped_release released;
-    work(*context_);
+    work(context());
   } catch (const Interrupted& stop) {
     // The checkpoint is saved, and now the signal may do what it would have done.
     if (stop.signal() > 0) std::raise(stop.signal());

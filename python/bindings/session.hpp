@@ -20,6 +20,11 @@ class Session : private report::Terminal {
   /// Calls work(context) without the GIL. Raises what a signal's handler raises meanwhile.
   void run(const std::function<void(Context&)>& work);
 
+  /// For a session that is kept for many short calls, from any thread. It hears no signals, and
+  /// keeps the GIL if it has a GPU, which takes one thread at a time.
+  void run_briefly(const std::function<void(Context&)>& work);
+  [[nodiscard]] Context& context();
+
   /// Ends the session. Returns what the user should hear, each with whether it is a warning.
   std::vector<std::pair<std::string, bool>> close();
 
@@ -56,5 +61,6 @@ void bind_maps(nb::module_& module);
 void bind_mf(nb::module_& module);
 void bind_pairwise(nb::module_& module);
 void bind_pls(nb::module_& module);
+void bind_precision(nb::module_& module);
 void bind_search(nb::module_& module);
 }  // namespace whorl::python

@@ -3,8 +3,10 @@
 # This loads the Arrow libraries that the engine shares, wherever pyarrow is installed.
 import pyarrow.lib as _arrow  # noqa: F401
 
+from whorl import precision
 from whorl._align import align, index
 from whorl._core import version as __version__
+from whorl._exact import exact_dot, exact_sum
 from whorl._graph import Graph
 from whorl._gtm import GTM
 from whorl._kmeans import KMeans
@@ -33,11 +35,14 @@ __all__ = [
     "__version__",
     "align",
     "call",
+    "exact_dot",
+    "exact_sum",
     "index",
     "load",
     "maf",
     "pairwise",
     "pairwise_distances",
+    "precision",
     "read_table",
     "search",
     "world",

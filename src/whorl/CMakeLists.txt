@@ -12,10 +12,18 @@ add_library(whorl_engine STATIC
   core/words.cpp
   precision/condense_cpu.cpp
   precision/exact_sum.cpp
+  precision/mpfr_number.cpp
+  precision/text.cpp
   primitives/sort.cpp
   primitives/sort_segments_cpu.cpp
   primitives/tiles.cpp
   primitives/tiles_cpu.cpp
+  precision_arrays/apply.cpp
+  precision_arrays/array.cpp
+  precision_arrays/convert.cpp
+  precision_arrays/order.cpp
+  precision_arrays/terms_baseline.cpp
+  precision_arrays/totals.cpp
   cluster/cluster.cpp
   cluster/lifetime.cpp
   cluster/mail.cpp
@@ -223,10 +231,17 @@ target_include_directories(whorl_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURC
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(whorl_engine PUBLIC cxx_std_20)
 target_include_directories(whorl_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb
+target_link_libraries(whorl_engine PRIVATE fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb ${MPFR_LIBRARY}
                       $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS WHORL_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(whorl_engine PRIVATE precision_arrays/terms_avx2.cpp precision_arrays/terms_avx512.cpp)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c -maes -mpclmul)
+  set_source_files_properties(precision_arrays/terms_avx2.cpp PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
+  set_source_files_properties(precision_arrays/terms_avx512.cpp PROPERTIES
+    COMPILE_OPTIONS "${avx2_flags};-mavx512f;-mavx512vl;-mavx512dq;-mavx512bw")
+endif()
 
 # whorl_part(NAME LIBRARY SOURCE...): a part of the engine that needs another's library. A test
 # program that brings a stand-in for it sets its own property WHORL_WITHOUT to the name.
@@ -248,6 +263,8 @@ endif()
 if(whorl_has_cuda)
   whorl_part(cuda CUDA::cudart_static
     primitives/sort_cuda.cu
+    precision_arrays/apply_cuda.cu
+    precision_arrays/totals_cuda.cu
     graph/pagerank_cuda.cu
     graph/traversal_cuda.cu
     learn/gtm/posterior_cuda.cu
@@ -264,7 +281,8 @@ if(whorl_has_cuda)
     sequence/search/seeder_cuda.cu
     core/gpu_cuda.cpp)
 else()
-  target_sources(whorl_engine PRIVATE core/gpu_none.cpp graph/on_gpu_none.cpp
+  target_sources(whorl_engine PRIVATE core/gpu_none.cpp precision_arrays/on_gpu_none.cpp
+                 graph/on_gpu_none.cpp
                  learn/kmeans/gpu_search_none.cpp learn/lda/frozen_none.cpp learn/mf/kernels_none.cpp
                  learn/gtm/posterior_none.cpp learn/mds/on_gpu_none.cpp
                  learn/pls/gpu_sums_none.cpp sequence/align/finder_none.cpp

@@ -1,8 +1,8 @@
 # A command's GPU tests go in one of these two lists. They run on hardware, and on the host.
-set(gpu_test_kernels pipeline_test.cu primitives_test.cu screen_test.cu)
+set(gpu_test_kernels pipeline_test.cu primitives_test.cu screen_test.cu values_test.cu)
 add_library(gpu_test_drivers OBJECT align_test.cpp device_test.cpp graph_test.cpp kmeans_test.cpp
-            learning_test.cpp maps_test.cpp pairwise_test.cpp pls_test.cpp search_test.cpp
-            variants_test.cpp)
+            learning_test.cpp maps_test.cpp pairwise_test.cpp pls_test.cpp precision_test.cpp
+            search_test.cpp variants_test.cpp)
 target_link_libraries(gpu_test_drivers PUBLIC test_support)
 
 whorl_test(gpu_test SOURCES ${gpu_test_kernels} LIBRARIES gpu_test_drivers)

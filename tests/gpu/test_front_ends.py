@@ -170,6 +170,18 @@ model.gpu_memory = "20K"
 for method in [model.fit, model.predict]:
     with pytest.raises(Exception, match="the GPU has no room"):
         method("data.npy")
+
+def work():
+    values = np.load("data.npy")
+    found = [whorl.exact_sum(values), whorl.exact_dot(values, values)]
+    for bits in [106, 212, 300]:
+        x = np.sqrt(abs(whorl.precision.array(values[:40], bits))) / 3
+        found += [one.to_strings() for one in (x.sum(), x.max(0), x.cumsum(1), np.sort(x, 0))]
+    return found, np.exp(whorl.precision.array(values)).to_strings()
+
+on_cpu = work()
+with whorl.precision.using(device="cuda", gpu_memory="300K"):
+    assert work() == on_cpu
 """
     start = "import sys; sys.modules['sklearn'] = None\n" + (program != "whorl") * use_host_gpu
     subprocess.run([sys.executable, "-c", start + script], check=True, timeout=120)

@@ -10,7 +10,12 @@
 #include <random>
 #include <vector>
 
+#include "precision/doubles.hpp"
 #include "support/every_simd.hpp"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 namespace whorl::test {
 namespace {
@@ -81,5 +86,63 @@ TEST(ExactSum, CarriesOverMoreTermsThanADigitHasRoomFor) {
   for (int doubling = 0; doubling < 70; ++doubling) sum += ExactSum(sum);
   EXPECT_EQ(sum.value(), all_ones * 0x1p70);
 }
+
+RC_GTEST_PROP(ExactSum, FollowsAScaleThatChangesFromBlockToBlock, (std::uint64_t seed)) {
+  const auto terms = drifting_doubles(seed, 9000, 1000);
+  const double expected = sum_by_mpfr(terms);
+  on_every_simd([&] { RC_ASSERT((ExactSum() += terms).value() == expected); });
+}
+
+RC_GTEST_PROP(ExactDot, MatchesMpfrThoughProductsOverflowAndUnderflow, (std::uint64_t seed)) {
+  const int reach = *rc::gen::element(20, 520, 1000);
+  auto x = drifting_doubles(seed, 1500, reach);
+  auto y = drifting_doubles(seed + 1, 1500, reach);
+  for (std::size_t index = x.size(); index-- > 40 && seed % 2 == 0;) {
+    x.push_back(-x[index]);
+    y.push_back(y[index]);
+  }
+  mpfr_t sum;
+  mpfr_t product;
+  mpfr_init2(sum, 4400);
+  mpfr_init2(product, 106);
+  mpfr_set_zero(sum, 1);
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    mpfr_set_d(product, x[index], MPFR_RNDN);
+    mpfr_mul_d(product, product, y[index], MPFR_RNDN);
+    mpfr_add(sum, sum, product, MPFR_RNDN);
+  }
+  const double expected = mpfr_get_d(sum, MPFR_RNDN);
+  mpfr_clears(sum, product, nullptr);
+  on_every_simd([&] {
+    ExactDot total;
+    total.add_products(x, y);
+    RC_ASSERT(total.value() == expected);
+  });
+}
+
+TEST(ExactDot, RoundsBelowTheSmallestDouble) {
+  ExactDot total;
+  total.add_product(0x1p-600, 0x1p-475);
+  EXPECT_EQ(total.value(), 0);
+  total.add_product(0x1p-1074, 0x1p-1074);
+  EXPECT_EQ(total.value(), 0x1p-1074);
+  total.add_product(infinity, 0);
+  EXPECT_TRUE(std::isnan(total.value()));
+}
+
+#ifdef __x86_64__
+TEST(ExactSum, IsRightWhereSubnormalsAreFlushedOrRoundingIsUpward) {
+  const std::vector<double> tiny(640, 0x1p-1074);
+  const auto terms = drifting_doubles(1, 4000, 100);
+  const double expected = sum_by_mpfr(terms);
+  const unsigned standard = _mm_getcsr();
+  for (const unsigned mode : {0x8040U, unsigned{_MM_ROUND_UP}}) {
+    _mm_setcsr(standard | mode);
+    const std::array found{sum_of(tiny), sum_of(terms)};
+    _mm_setcsr(standard);
+    EXPECT_EQ(found, (std::array{640 * 0x1p-1074, expected}));
+  }
+}
+#endif
 }  // namespace
 }  // namespace whorl::test

@@ -99,3 +99,13 @@ for bad in (table.rename_columns([*"abcd", f"e{rank}"]), f"{rank // 2 * 2}.csv")
     (messages,) = {Path(f"{rank}.txt").read_text() for rank in range(3)}
     assert "ranks 0 and 1 differ in ['e0', 'e1']" in messages
     assert "some ranks pass the same file" in messages
+
+
+def test_exact_sums_take_the_values_of_all_ranks():
+    script = """
+everything = np.load("data.npy")
+assert whorl.exact_sum(rows, distributed=True) == whorl.exact_sum(everything)
+assert whorl.exact_dot(rows, rows, distributed=True) == whorl.exact_dot(everything, everything)
+"""
+    done = mpirun(script)
+    assert done.returncode == 0, done.stderr

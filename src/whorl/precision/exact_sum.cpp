@@ -2,75 +2,195 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include "whorl/precision/condense.hpp"
+#include "whorl/precision/exact_digits.hpp"
 
 namespace whorl {
 namespace {
-using Wide = unsigned __int128;
-constexpr int digit_bits = 32;
-constexpr std::int64_t digit_mask = (std::int64_t{1} << digit_bits) - 1;
-constexpr std::int64_t terms_between_carries = std::int64_t{1} << 29;
-constexpr int lowest_exponent = -1074;
-constexpr int fraction_bits = 52;
+using detail::block_step;
+using detail::exact_digit_bits;
+using detail::longest_block;
+using detail::slice_bits;
+using Block = std::array<double, longest_block>;
+
+/// Some libraries make the whole process flush subnormal numbers to zero, or round another way.
+/// Only integers are safe then.
+bool is_arithmetic_standard() {
+  const volatile double smallest = DBL_TRUE_MIN;
+  const volatile double one = 1;
+  return std::bit_cast<std::uint64_t>(smallest + smallest) == 2 && one + 0x1p-54 == 1 &&
+         one - 0x1p-55 == 1;
+}
+
+/// Adds blocks in passes that each take 86 bits of the terms. Ordinary data needs one, and each
+/// block is first tried on the scale of the last.
+template <class Total>
+class BlockAdder {
+ public:
+  explicit BlockAdder(Total& total) : total_(total) {}  // NOLINT(*-member-init): scratch
+
+  void add(std::span<const double> terms) {
+    constexpr int most_passes = 8;
+    std::optional<int> exponent = std::exchange(last_exponent_, std::nullopt);
+    for (int pass = 0; pass < most_passes;) {
+      const bool is_guess = exponent.has_value();
+      if (!is_guess) {
+        const double largest = detail::largest_of(terms);
+        if (!(largest < 0x1p1000)) break;
+        exponent =
+            std::max(largest == 0 ? 0 : std::ilogb(largest) + 2 - slice_bits, slice_bits - 1074);
+      }
+      double* const rests = rests_[pass % 2].data();
+      const auto slices = detail::sum_slices(terms, *exponent, rests);
+      if (slices.fit) {
+        total_.add_scaled(slices.upper, *exponent);
+        total_.add_scaled(slices.lower, *exponent - slice_bits);
+        if (slices.leave_nothing) {
+          if (pass == 0) last_exponent_ = exponent;
+          return;
+        }
+        terms = {rests, terms.size()};
+        ++pass;
+      } else if (!is_guess) {
+        break;
+      }
+      exponent.reset();
+    }
+    for (const double term : terms) total_ += term;
+  }
+
+ private:
+  alignas(64) std::array<Block, 2> rests_;
+  Total& total_;
+  std::optional<int> last_exponent_;
+};
+
+/// How many of `count` terms the next block has.
+std::size_t block_length(std::size_t count) {
+  return std::min(longest_block, count / block_step * block_step);
+}
+
+/// The bits of the nearest double to leading 2^exponent, which has more than 54 of them or is
+/// exact.
+std::uint64_t rounded_bits(unsigned __int128 leading, int exponent) {
+  const auto high = static_cast<std::uint64_t>(leading >> 64);
+  const auto length = static_cast<int>(
+      high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<std::uint64_t>(leading)));
+  const int unit = std::max(exponent + length - 53, -1074);
+  const int dropped = unit - exponent;
+  if (dropped > length) return 0;
+  if (unit > 971) return std::bit_cast<std::uint64_t>(std::numeric_limits<double>::infinity());
+  if (dropped > 0) {
+    const auto half = static_cast<unsigned __int128>(1) << (dropped - 1);
+    leading = (leading + half - 1 + (leading >> dropped & 1)) >> dropped;
+  }
+  // The hidden bit, and a carry out of it, raise the exponent.
+  return (static_cast<std::uint64_t>(unit + 1074) << 52) + static_cast<std::uint64_t>(leading);
+}
 }  // namespace
 
-ExactSum& ExactSum::operator+=(double term) {
-  if (!std::isfinite(term)) {
+template <int factors>
+ExactTotal<factors>& ExactTotal<factors>::operator+=(double term) {
+  if (std::isfinite(term)) {
+    detail::spread_term(term, lowest_exponent, [&](auto at, auto part) { digits_[at] += part; });
+    count_terms(1);
+  } else {
     non_finite_ += term;
-    return *this;
   }
-  const auto bits = std::bit_cast<std::uint64_t>(term);
-  const std::uint64_t exponent = bits >> fraction_bits & 0x7ff;
-  const std::uint64_t hidden_bit = std::uint64_t{1} << fraction_bits;
-  const std::uint64_t significand = (bits & (hidden_bit - 1)) | (exponent == 0 ? 0 : hidden_bit);
-  const std::uint64_t position = exponent == 0 ? 0 : exponent - 1;
-  Wide shifted = Wide{significand} << position % digit_bits;
-  const std::int64_t sign = std::signbit(term) ? -1 : 1;
-  for (std::size_t part = 0; part < 3; ++part, shifted >>= digit_bits) {
-    digits_[position / digit_bits + part] += sign * static_cast<std::uint32_t>(shifted);
-  }
-  if (++terms_since_carry_ >= terms_between_carries) carry();
   return *this;
 }
 
-ExactSum& ExactSum::operator+=(const ExactSum& other) {
+template <int factors>
+ExactTotal<factors>& ExactTotal<factors>::operator+=(const ExactTotal& other) {
   for (std::size_t index = 0; index < digits_.size(); ++index) {
     digits_[index] += other.digits_[index];
   }
   non_finite_ += other.non_finite_;
-  terms_since_carry_ += other.terms_since_carry_ + 1;
-  if (terms_since_carry_ >= terms_between_carries) carry();
+  count_terms(other.terms_since_carry_ + 1);
   return *this;
 }
 
-ExactSum& ExactSum::operator+=(std::span<const double> terms) {
-  std::array<double, detail::condensed_terms> block{};
-  for (; terms.size() >= block.size(); terms = terms.subspan(block.size())) {
-    std::ranges::copy(terms.first(block.size()), block.begin());
-    const std::size_t count = detail::condense(block);
-    for (const double term : std::span(block).first(count)) *this += term;
+template <int factors>
+ExactTotal<factors>& ExactTotal<factors>::operator+=(std::span<const double> terms) {
+  if (terms.size() >= block_step && is_arithmetic_standard()) {
+    BlockAdder adder(*this);
+    for (std::size_t length = 0; (length = block_length(terms.size())) > 0;) {
+      adder.add(terms.first(length));
+      terms = terms.subspan(length);
+    }
   }
   for (const double term : terms) *this += term;
   return *this;
 }
 
+template <int factors>
+void ExactTotal<factors>::add_product(double x, double y)
+  requires(factors == 2)
+{
+  if (std::isfinite(x) && std::isfinite(y)) {
+    detail::spread_product(x, y, lowest_exponent, [&](auto at, auto part) { digits_[at] += part; });
+    count_terms(2);
+  } else {
+    non_finite_ += x * y;
+  }
+}
+
+template <int factors>
+void ExactTotal<factors>::add_products(std::span<const double> x, std::span<const double> y)
+  requires(factors == 2)
+{
+  const bool has_vectors = is_arithmetic_standard();
+  std::array adders{BlockAdder(*this), BlockAdder(*this)};
+  alignas(64) std::array<Block, 2> parts;  // NOLINT(*-member-init): scratch
+  for (std::size_t first = 0, length = 0; first < x.size(); first += length) {
+    length = block_length(std::min(x.size() - first, longest_block / 2));
+    if (has_vectors && length > 0 &&
+        detail::split_products(x.subspan(first, length), &y[first], parts[0].data(),
+                               parts[1].data())) {
+      for (const int half : {0, 1}) adders[half].add(std::span(parts[half]).first(length));
+      continue;
+    }
+    if (length == 0) length = x.size() - first;
+    for (std::size_t at = first; at < first + length; ++at) add_product(x[at], y[at]);
+  }
+}
+
+template <int factors>
+void ExactTotal<factors>::add_scaled(std::int64_t whole, int exponent) {
+  const auto bits = static_cast<std::uint64_t>(whole);
+  detail::spread_whole(whole < 0 ? 0 - bits : bits, exponent - lowest_exponent, whole < 0,
+                       [&](auto at, auto part) { digits_[at] += part; });
+  count_terms(1);
+}
+
+template <int factors>
+void ExactTotal<factors>::count_terms(std::int64_t count) {
+  terms_since_carry_ += count;
+  if (terms_since_carry_ >= std::int64_t{1} << 29) carry();
+}
+
 // Afterwards only the top digit can be negative.
-void ExactSum::carry() {
+template <int factors>
+void ExactTotal<factors>::carry() {
   for (std::size_t index = 0; index + 1 < digits_.size(); ++index) {
-    digits_[index + 1] += digits_[index] >> digit_bits;
-    digits_[index] &= digit_mask;
+    digits_[index + 1] += digits_[index] >> exact_digit_bits;
+    digits_[index] &= (std::int64_t{1} << exact_digit_bits) - 1;
   }
   terms_since_carry_ = 0;
 }
 
-double ExactSum::value() const {
+template <int factors>
+double ExactTotal<factors>::value() const {
   if (std::isnan(non_finite_)) return std::numeric_limits<double>::quiet_NaN();
   if (non_finite_ != 0) return non_finite_;
 
-  ExactSum magnitude = *this;
+  ExactTotal magnitude = *this;
   auto& digits = magnitude.digits_;
   magnitude.carry();
   const bool negative = digits.back() < 0;
@@ -79,20 +199,21 @@ double ExactSum::value() const {
     magnitude.carry();
   }
 
-  // Three digits hold at least 65 bits, so a set lowest bit can stand for everything below them,
-  // and the conversion to double does the one rounding. A subnormal sum has no bits to lose.
+  // Three digits hold at least 65 bits, so a set lowest bit can stand for everything below them.
   std::size_t top = digits.size() - 1;
   while (top > 2 && digits[top] == 0) --top;
   const std::size_t bottom = top - 2;
-  Wide leading = 0;
+  unsigned __int128 leading = 0;
   for (std::size_t index = top + 1; index-- > bottom;) {
-    leading = leading << digit_bits | static_cast<std::uint64_t>(digits[index]);
+    leading = leading << exact_digit_bits | static_cast<std::uint64_t>(digits[index]);
   }
   if (std::ranges::any_of(std::span(digits).first(bottom), [](auto digit) { return digit != 0; })) {
     leading |= 1;
   }
-  const double rounded = std::ldexp(static_cast<double>(leading),
-                                    static_cast<int>(bottom) * digit_bits + lowest_exponent);
-  return negative ? -rounded : rounded;
+  const int exponent = static_cast<int>(bottom) * exact_digit_bits + lowest_exponent;
+  return std::bit_cast<double>(rounded_bits(leading, exponent) | (negative ? 1ULL << 63 : 0));
 }
+
+template class ExactTotal<1>;
+template class ExactTotal<2>;
 }  // namespace whorl

@@ -9,8 +9,9 @@ class Gpu;
 namespace whorl::primitives {
 /// Calls body(index) for each index below `count`, in any order and at the same time.
 template <class Body>
-void for_each(const Threads& threads, std::size_t count, const Body& body) {
-  threads.for_ranges(count, detail::tile_items<double>, [&](Range tile, std::size_t) {
+void for_each(const Threads& threads, std::size_t count, const Body& body,
+              std::size_t grain = detail::tile_items<double>) {
+  threads.for_ranges(count, grain, [&](Range tile, std::size_t) {
     const auto own = body;  // The compiler then knows that no store changes what it captured.
     for (std::size_t index = tile.begin; index < tile.end; ++index) own(index);
   });
@@ -47,9 +48,14 @@ void map(Device& device, const In& in, Out&& out, const Function& function) {
   static_assert(FunctionObject<Function> || !std::is_same_v<Device, Gpu>,
                 "a GPU can't call a function through the host's pointer");
   detail::require_room(std::size(out), std::size(in));
-  primitives::for_each(
-      device, std::size(in),
-      detail::Map<ItemOf<In>, ItemOf<Out>, std::decay_t<Function>>{in, out, function});
+  const detail::Map<ItemOf<In>, ItemOf<Out>, std::decay_t<Function>> body{in, out, function};
+  if constexpr (!std::is_same_v<Device, Gpu> && sizeof(ItemOf<Out>) > sizeof(double)) {
+    // Large items, such as extended numbers, may be dear enough to share out by the few.
+    const std::size_t share = std::size(in) / (16 * device.count());
+    primitives::for_each(device, std::size(in), body, std::clamp<std::size_t>(share, 8, 4096));
+  } else {
+    primitives::for_each(device, std::size(in), body);
+  }
 }
 
 /// out[i] = in[indices[i]]. Each index must lie within `in`.

@@ -2,16 +2,18 @@
 /// The primitives on a Gpu, for .cu files. Arrays are in its memory, and functions WHORL_PORTABLE.
 /// One that returns something waits for the GPU.
 #include <thrust/copy.h>
+#include <thrust/inner_product.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
+#include <thrust/sort.h>
 
 #include <bit>
 
 #include "whorl/core/gpu_buffer.hpp"
 #include "whorl/core/simt.cuh"
 #include "whorl/primitives/map.hpp"
-#include "whorl/primitives/sort.hpp"
+#include "whorl/primitives/merge_sort.hpp"
 
 namespace whorl::primitives {
 namespace detail {
@@ -81,6 +83,22 @@ template <Array In, FunctionObject Combine = Plus>
                                 const Combine& combine = {}) {
   return simt::with_thrust(gpu, [&](const auto& policy) {
     return thrust::reduce(policy, std::data(in), std::data(in) + std::size(in), start, combine);
+  });
+}
+
+template <Array X, Array Y>
+[[nodiscard]] ItemOf<X> dot(Gpu& gpu, const X& x, const Y& y) {
+  detail::require_room(std::size(y), std::size(x));
+  return simt::with_thrust(gpu, [&](const auto& policy) {
+    return thrust::inner_product(policy, std::data(x), std::data(x) + std::size(x), std::data(y),
+                                 ItemOf<X>{});
+  });
+}
+
+template <Array Items, FunctionObject Less>
+void sort(Gpu& gpu, Items&& items, const Less& less) {
+  simt::with_thrust(gpu, [&](const auto& policy) {
+    thrust::stable_sort(policy, std::data(items), std::data(items) + std::size(items), less);
   });
 }
 
