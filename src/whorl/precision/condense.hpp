@@ -20,7 +20,7 @@ struct Slices {
   std::int64_t lower = 0;  ///< In units of 2^(exponent - slice_bits).
 };
 
-/// Sums two slices of the terms' bits, and writes what is left of each to `rests`.
+/// Sums two slices of the terms' bits, and writes what is left of each to `rests`, unless null.
 [[nodiscard]] Slices sum_slices(std::span<const double> terms, int exponent, double* rests);
 
 /// Of the magnitudes. It may overlook a NaN.

@@ -31,7 +31,8 @@ HWY_INLINE Vector take_slice(Vector term, Vector& total) {
 
 // A total starts at 1.5 times a large power of two. While it keeps that exponent its last place is
 // fixed, and its bits count in units of it.
-Slices sum_slices(std::span<const double> terms, int exponent, double* rests) {
+template <bool keeps_rests>
+Slices slices_of(std::span<const double> terms, int exponent, double* rests) {
   const Vector upper_start = hn::Set(tag, std::ldexp(1.5, exponent + 52));
   const Vector lower_start = hn::Set(tag, std::ldexp(1.5, exponent + 52 - slice_bits));
   Vector upper[chains] = {upper_start, upper_start, upper_start, upper_start};
@@ -41,12 +42,11 @@ Slices sum_slices(std::span<const double> terms, int exponent, double* rests) {
   for (std::size_t at = 0; at < terms.size();) {
     HWY_UNROLL(4)
     for (std::size_t chain = 0; chain < chains; ++chain, at += hn::Lanes(tag)) {
-      if (chain * hn::Lanes(tag) % 8 == 0) __builtin_prefetch(terms.data() + at + 512);
       const Vector term = hn::LoadU(tag, &terms[at]);
       const Vector rest = take_slice(take_slice(term, upper[chain]), lower[chain]);
       changed_bits = hn::Or(changed_bits, hn::Xor(upper[chain], upper_start));
       rest_bits = hn::Or(rest_bits, rest);
-      hn::StoreU(rest, tag, rests + at);
+      if (keeps_rests) hn::StoreU(rest, tag, rests + at);
     }
   }
   const auto units_in = [](const Vector* totals, Vector start) HWY_ATTR {
@@ -63,6 +63,10 @@ Slices sum_slices(std::span<const double> terms, int exponent, double* rests) {
     return {};
   return {true, hn::AllTrue(tag, hn::Eq(rest_bits, hn::Zero(tag))), units_in(upper, upper_start),
           units_in(lower, lower_start)};
+}
+
+Slices sum_slices(std::span<const double> terms, int exponent, double* rests) {
+  return (rests != nullptr ? slices_of<true> : slices_of<false>)(terms, exponent, rests);
 }
 
 double largest_of(std::span<const double> terms) {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 #include <optional>
-#include <utility>
 
 #include "whorl/precision/condense.hpp"
 #include "whorl/precision/exact_digits.hpp"
@@ -36,36 +35,36 @@ class BlockAdder {
   explicit BlockAdder(Total& total) : total_(total) {}  // NOLINT(*-member-init): scratch
 
   void add(std::span<const double> terms) {
+    if (last_exponent_) {
+      const auto slices = detail::sum_slices(terms, *last_exponent_, nullptr);
+      if (slices.leave_nothing) return take(slices, *last_exponent_);
+      last_exponent_.reset();
+    }
     constexpr int most_passes = 8;
-    std::optional<int> exponent = std::exchange(last_exponent_, std::nullopt);
-    for (int pass = 0; pass < most_passes;) {
-      const bool is_guess = exponent.has_value();
-      if (!is_guess) {
-        const double largest = detail::largest_of(terms);
-        if (!(largest < 0x1p1000)) break;
-        exponent =
-            std::max(largest == 0 ? 0 : std::ilogb(largest) + 2 - slice_bits, slice_bits - 1074);
-      }
+    for (int pass = 0; pass < most_passes; ++pass) {
+      const double largest = detail::largest_of(terms);
+      if (!(largest < 0x1p1000)) break;
+      const int exponent =
+          std::max(largest == 0 ? 0 : std::ilogb(largest) + 2 - slice_bits, slice_bits - 1074);
       double* const rests = rests_[pass % 2].data();
-      const auto slices = detail::sum_slices(terms, *exponent, rests);
-      if (slices.fit) {
-        total_.add_scaled(slices.upper, *exponent);
-        total_.add_scaled(slices.lower, *exponent - slice_bits);
-        if (slices.leave_nothing) {
-          if (pass == 0) last_exponent_ = exponent;
-          return;
-        }
-        terms = {rests, terms.size()};
-        ++pass;
-      } else if (!is_guess) {
-        break;
+      const auto slices = detail::sum_slices(terms, exponent, rests);
+      if (!slices.fit) break;
+      take(slices, exponent);
+      if (slices.leave_nothing) {
+        if (pass == 0) last_exponent_ = exponent;
+        return;
       }
-      exponent.reset();
+      terms = {rests, terms.size()};
     }
     for (const double term : terms) total_ += term;
   }
 
  private:
+  void take(const detail::Slices& slices, int exponent) {
+    total_.add_scaled(slices.upper, exponent);
+    total_.add_scaled(slices.lower, exponent - slice_bits);
+  }
+
   alignas(64) std::array<Block, 2> rests_;
   Total& total_;
   std::optional<int> last_exponent_;
