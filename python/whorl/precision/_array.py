@@ -21,7 +21,7 @@ def array(values: Any, bits: int | None = None) -> "Array":
     """The nearest numbers to decimal strings, floats, integers, fractions or mpmath's numbers.
 
     `bits` is 106 for double-double, 212 for quad-double, or any other length for many digits. It
-    is 106 unless the values are arrays with more or fewer. The float 0.1 is not a tenth: pass "0.1".
+    is 106 unless the values are arrays with more or fewer. For a tenth, pass "0.1", not 0.1.
     """
     if not isinstance(values, Array):
         values = cells_of(values)

@@ -97,8 +97,8 @@ def _array_equal(x: Any, y: Any, equal_nan: bool = False) -> bool:
 
 
 _METHODS = "sum prod min max mean cumsum cumprod argsort ravel copy"
-_REARRANGING = """reshape transpose swapaxes moveaxis squeeze expand_dims broadcast_to flip roll tile
-repeat take take_along_axis delete diag diagonal tril triu"""
+_REARRANGING = """reshape transpose swapaxes moveaxis squeeze expand_dims broadcast_to flip roll
+tile repeat take take_along_axis delete diag diagonal tril triu"""
 _JOINING = "concatenate stack hstack vstack column_stack"
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(Array, name) for name in _METHODS.split()},
