@@ -494,14 +494,6 @@ class Bench {
     return points;
   }
 
- private:
-  [[nodiscard]] kmeans::Options options_for(RealMatrixView start) const {
-    return {.clusters = static_cast<std::int32_t>(start.rows()),
-            .max_iterations = sizes_.iterations,
-            .tolerance = 0,
-            .initial_centers = start};
-  }
-
   void time_precision() {
     using precision::Operation;
     const Threads& threads = context_.threads();
@@ -540,6 +532,14 @@ class Bench {
                     rate(gpu_, gpu_x, gpu_result), rate(threads, x, result));
       }
     }
+  }
+
+ private:
+  [[nodiscard]] kmeans::Options options_for(RealMatrixView start) const {
+    return {.clusters = static_cast<std::int32_t>(start.rows()),
+            .max_iterations = sizes_.iterations,
+            .tolerance = 0,
+            .initial_centers = start};
   }
 
   double seconds_of(const std::function<void()>& work) {

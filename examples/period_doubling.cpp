@@ -85,7 +85,8 @@ void print_doublings(int count) {
   // Each step doubles the good digits, so few are taken in the dearer numbers.
   const auto quad = solve<QuadDouble>({extended[2].x, extended[2].r}, 4);
   using Many = ManyDigits<1024>;
-  std::cout << "4\t" << solve<Many>({convert<Many>(quad.x), convert<Many>(quad.r)}, 4).r << '\n';
+  const Many root = solve<Many>({convert<Many>(quad.x), convert<Many>(quad.r)}, 4).r;
+  std::cout << "4\t" << to_string(root) << '\n';
 }
 }  // namespace
 

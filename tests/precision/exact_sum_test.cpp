@@ -120,6 +120,25 @@ RC_GTEST_PROP(ExactDot, MatchesMpfrThoughProductsOverflowAndUnderflow, (std::uin
   });
 }
 
+RC_GTEST_PROP(ExactSum, DividesBeforeItRounds, (std::uint64_t seed)) {
+  const auto terms = drifting_doubles(seed, 3, seed % 2 == 0 ? 1023 : 5);
+  const std::uint64_t count = 1 + (seed * 0x9e3779b97f4a7c15 >> (1 + seed % 63));
+  for (const double scale : {1.0, 0x1p-1060}) {
+    mpfr_t mean;
+    mpfr_init2(mean, 2400);
+    mpfr_set_zero(mean, 1);
+    ExactSum sum;
+    for (const double term : terms) {
+      sum += term * scale;
+      mpfr_add_d(mean, mean, term * scale, MPFR_RNDN);
+    }
+    mpfr_div_ui(mean, mean, count, MPFR_RNDN);
+    const double expected = mpfr_get_d(mean, MPFR_RNDN);
+    mpfr_clear(mean);
+    RC_ASSERT(sum.divided_by(count) == expected);
+  }
+}
+
 TEST(ExactDot, RoundsBelowTheSmallestDouble) {
   ExactDot total;
   total.add_product(0x1p-600, 0x1p-475);

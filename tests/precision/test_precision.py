@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 
 import whorl
@@ -264,3 +265,46 @@ def test_exact_sums_of_arrays_as_they_come():
     assert whorl.exact_dot([1e300, 1, 1e300], [1e300, 3, -1e300]) == 3
     assert whorl.exact_dot([2**62 + 1, 2**62], [2**62 - 1, -(2**62)]) == -1
     assert whorl.exact_dot([2**62, 1], [np.inf, 1.0]) == np.inf
+
+
+def test_other_libraries_values_keep_their_bits():
+    assert array(mpmath.matrix([[mpmath.mpf(1) / 3]]), 212)[0, 0] == array(Fraction(1, 3), 212)
+    with mpmath.workprec(53):
+        assert array(mpmath.pi, 212) == pi(212)
+    frame = pd.DataFrame({"a": [2**62 + 1], "b": [0.5]})
+    assert int(array(frame)[0, 0]) == int(array(frame.a.astype("Int64"))[0]) == 2**62 + 1
+    with pytest.raises(TypeError, match="doubles"):
+        whorl.exact_sum(frame)
+    with pytest.raises(ValueError, match="masked"):
+        whorl.exact_sum([np.ma.masked_less([1.0, 2], 2)])
+
+
+def test_comparisons_remainders_and_scaling_round_nothing_first():
+    assert array(2**64, 64) < 2**64 + 1
+    assert array(1, 24) < 1 + 2**-30
+    assert array(np.inf) > 10**400
+    assert array(1) + 2.0**-500 > array(1, 300)
+    x, y = array(-1e40), 1 + array(1e-70)
+    assert x % y == array(operator.mod(*fractions([x, y])))
+    scaled = np.ldexp(array([0, np.inf, 5e-324]), [2048, -3000, 2090])
+    assert np.array_equal(scaled, [0, np.inf, 2.0**1016])
+    assert np.ldexp(array(1, 8), 1001) == 2.0**1001
+
+
+@pytest.mark.parametrize("spec", [".3e", "+012.2f", "*^14,.1f", "E", "f", ".1%", ">9", ".30e"])
+def test_format_is_that_of_floats(spec):
+    for value in [0.0, -0.375, 12345.5, np.inf]:
+        assert format(array(value), spec) == format(value, spec)
+    assert format(array(2, 64) ** 5000, ".0f") == str(2**5000)
+
+
+def test_numpys_views_are_views():
+    x = array([[1, 2], [3, 4]])
+    np.transpose(x)[0, 1] = 9
+    np.flip(x)[0, 0] = 7
+    assert (9 in x, x.argmax(), round(x[1, 1] / 2), str(round(x[1, 1] / 3, 2))) == (
+        True,
+        2,
+        4,
+        "2.33",
+    )

@@ -1,6 +1,6 @@
 import math
 from collections.abc import Callable, Iterator
-from decimal import Decimal
+from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,9 +10,17 @@ from numpy.typing import DTypeLike, NDArray
 from whorl._core import Operation
 from whorl._session import whole_number
 from whorl.precision import _numbers
+from whorl.precision._formatting import formatted
 from whorl.precision._numbers import Axes, Numbers, Shape
-from whorl.precision._reading import HasNumbers, cells_of, read, read_alike, whole_and_power
-from whorl.precision._ufuncs import OPERATIONS, UFUNCS
+from whorl.precision._reading import (
+    HasNumbers,
+    cells_of,
+    read,
+    read_alike,
+    read_exactly,
+    whole_and_power,
+)
+from whorl.precision._ufuncs import OPERATIONS, RELATIONS, UFUNCS
 
 _MOST_BITS = 2**24
 
@@ -176,19 +184,27 @@ class Array(HasNumbers, NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         return bool(self != 0)
 
+    def __round__(self, places: int | None = None) -> Any:
+        nearest = round(Fraction(*self.as_integer_ratio()), places)
+        return nearest if places is None else array(nearest, self.bits)
+
+    def _compared(self, relation: np.ufunc, other: object) -> Any:
+        try:
+            return relation(self, other)
+        except TypeError:
+            return NotImplemented
+
     def __eq__(self, other: object) -> Any:
-        return NotImplemented if other is None else np.equal(self, other)  # type: ignore[call-overload]
+        return self._compared(np.equal, other)
 
     def __ne__(self, other: object) -> Any:
-        return NotImplemented if other is None else np.not_equal(self, other)  # type: ignore[call-overload]
+        return self._compared(np.not_equal, other)
+
+    def __contains__(self, value: object) -> bool:
+        return bool(np.any(self == value))
 
     def __format__(self, spec: str) -> str:
-        if not spec:
-            return str(self)
-        if not np.isfinite(self._only()):
-            return format(float(self), spec)
-        # Enough digits that rounding them again does no harm.
-        return format(Decimal(self._only().to_strings(min(self.bits + 1100, _MOST_BITS))), spec)
+        return formatted(self._only()._numbers, spec) if spec else str(self)
 
     def _laid_out(self, show: Callable[[str], str], **options: Any) -> str:
         places = np.arange(self.size).reshape(self.shape)
@@ -214,8 +230,14 @@ class Array(HasNumbers, NDArrayOperatorsMixin):
         outputs = options.pop("out", None)
         if ufunc not in UFUNCS:
             return NotImplemented
-        operands = read_alike(*inputs, *[one for one in outputs or () if isinstance(one, Array)])
-        operands = operands[: len(inputs)]
+        operands: list[Any]
+        if ufunc in RELATIONS:
+            operands = read_exactly(*inputs)
+        elif ufunc is np.ldexp:
+            operands = [*read_alike(inputs[0]), inputs[1]]
+        else:
+            targets = [one for one in outputs or () if isinstance(one, Array)]
+            operands = read_alike(*inputs, *targets)[: len(inputs)]
         if method == "outer":
             first, second = operands
             operands[0] = first.reshaped(first.shape + (1,) * len(second.shape))
@@ -265,8 +287,20 @@ class Array(HasNumbers, NDArrayOperatorsMixin):
     def cumprod(self, axis: int | None = None) -> "Array":
         return wrap(_numbers.scan(Operation.multiply, self._numbers, axis))
 
-    def argsort(self, axis: int | None = -1) -> NDArray[np.intp]:
-        """Stable, with NaN last."""
+    def argmin(self, axis: int | None = None) -> Any:
+        return np.argmin(self, axis)
+
+    def argmax(self, axis: int | None = None) -> Any:
+        return np.argmax(self, axis)
+
+    def sort(self, axis: int = -1) -> None:
+        self[...] = np.sort(self, axis)
+
+    def tolist(self) -> Any:
+        return np.asarray(self).tolist()
+
+    def argsort(self, axis: int | None = -1, kind: str | None = None) -> NDArray[np.intp]:
+        """Stable, with NaN last, whatever the `kind`."""
         return self.ravel().argsort() if axis is None else _numbers.order(self._numbers, axis)
 
     def dot(self, other: Any) -> Any:

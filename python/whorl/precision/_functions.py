@@ -5,7 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
+from whorl._session import whole_number
 from whorl.precision import _numbers
 from whorl.precision._array import Array, wrap
 from whorl.precision._numbers import Numbers
@@ -28,6 +30,12 @@ def _moved(move: Callable[[list[Any]], Any], *operands: Any) -> Array:
 
 
 def _rearranged(function: Callable[..., Any], x: Any, *arguments: Any, **options: Any) -> Array:
+    # Where NumPy would give a view, so does this.
+    words = x._numbers.words
+    firsts = function(words[..., 0], *arguments, **options)
+    if np.may_share_memory(firsts, words):
+        shape, strides = (*firsts.shape, words.shape[-1]), (*firsts.strides, words.strides[-1])
+        return wrap(Numbers(x.bits, as_strided(firsts, shape, strides)))
     return _moved(lambda places: function(places[0], *arguments, **options), x)
 
 
@@ -44,8 +52,8 @@ def _where(condition: Any, yes: Any, no: Any) -> Array:
     return wrap(_numbers.chosen(mask, *read_alike(yes, no)))
 
 
-def _sort(x: Array, axis: int | None = -1) -> Array:
-    return _rearranged(np.take_along_axis, x, x.argsort(axis), axis)
+def _sort(x: Array, axis: int | None = -1, kind: str | None = None) -> Array:
+    return _rearranged(np.take_along_axis, x, x.argsort(axis, kind), axis)
 
 
 def _place_of(extreme: Callable[..., Array], x: Array, axis: int | None = None) -> Any:
@@ -61,14 +69,15 @@ def _dot(x: Any, y: Any) -> Any:
 
 def _diff(x: Any, n: int = 1, axis: int = -1) -> Any:
     before = (slice(None),) * _numbers.axes_of(x.shape, axis)[0]
-    for _ in range(n):
+    for _ in range(whole_number("n", n, 0)):
         x = x[(*before, slice(1, None))] - x[(*before, slice(-1))]
     return x
 
 
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
     start, stop = _alike(start, stop)
-    points = start + np.multiply.outer(np.arange(num), stop - start) / max(num - endpoint, 1)
+    step = (stop - start) / max(whole_number("num", num, 0) - endpoint, 1)
+    points = start + np.multiply.outer(np.arange(num), step)
     if endpoint and num > 1:
         points[-1] = stop
     return points
@@ -80,7 +89,8 @@ def _full_like(x: Array, fill_value: Any) -> Array:
     return result
 
 
-def _clip(x: Any, a_min: Any = None, a_max: Any = None) -> Any:
+def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    a_min, a_max = a_min if min is None else min, a_max if max is None else max
     x = np.maximum(x, -np.inf if a_min is None else a_min)
     return np.minimum(x, np.inf if a_max is None else a_max)
 

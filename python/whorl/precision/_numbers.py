@@ -67,6 +67,11 @@ def converted(x: Numbers, bits: int) -> Numbers:
     return result
 
 
+def bits_to_hold(x: Numbers) -> int:
+    """So many digits hold the numbers exactly, however far apart their terms lie."""
+    return 2112 if _core.has_planes(x.bits) else x.bits
+
+
 def from_doubles(values: NDArray[Any], bits: int) -> Numbers:
     result = empty(bits, values.shape)
     _core.from_doubles(

@@ -41,7 +41,9 @@ def _text_of(value: object, bits: int) -> str:
     if isinstance(value, HasNumbers) and not value._numbers.shape:
         return str(_numbers.to_texts(value._numbers, -1))
     if hasattr(value, "_mpf_"):
-        is_negative, whole, power, _ = value._mpf_
+        # mpmath's constants are worked out on demand.
+        exact: Any = value(prec=bits + 300) if callable(value) else value
+        is_negative, whole, power, _ = exact._mpf_
         return f"{'-' * is_negative}{int(whole):#x}p{power}" if whole else str(value)
     if isinstance(value, Rational):
         return _text_of_ratio(int(value.numerator), int(value.denominator), bits)
@@ -60,9 +62,22 @@ def _text_of_ratio(above: int, below: int, bits: int) -> str:
     return f"{'-' * (above < 0)}{whole | (rest != 0):#x}p-{shift}"
 
 
+def _has_masked_values(values: Any) -> bool:
+    if isinstance(values, list | tuple) and values and np.iterable(values[0]):
+        return any(map(_has_masked_values, values))
+    return bool(np.ma.is_masked(values))
+
+
 def cells_of(values: Any) -> NDArray[Any]:
-    if np.ma.is_masked(values):
+    if _has_masked_values(values):
         raise ValueError("some values are masked: fill them, or leave them out")
+    # These would round their values to doubles, if NumPy asked for them.
+    if type(values).__module__.startswith("mpmath") and hasattr(values, "tolist"):
+        values = values.tolist()
+    elif type(values).__module__.startswith("pandas") and hasattr(values, "dtypes"):
+        kinds = set(np.ravel(values.dtypes))
+        if len(kinds) > 1 or not all(isinstance(kind, np.dtype) for kind in kinds):
+            values = values.astype(object)
     if isinstance(values, float) or hasattr(values, "__array__"):
         return np.asarray(values)
     # NumPy's own guess would round large integers, and turn floats among strings into text.
@@ -94,6 +109,28 @@ def read_alike(*operands: Any) -> list[Numbers]:
     """With the most bits that any of them has."""
     bits = max([one._numbers.bits for one in operands if isinstance(one, HasNumbers)], default=106)
     return [read(one, bits) for one in operands]
+
+
+def read_exactly(*operands: Any) -> list[Numbers]:
+    """As read_alike, but with bits enough that no number or integer is rounded."""
+    alike = read_alike(*operands)
+    is_of_terms = _core.has_planes(alike[0].bits)
+    exact = []
+    for given, rounded in zip(operands, alike, strict=True):
+        if isinstance(given, HasNumbers):
+            exact.append(given._numbers)
+        elif isinstance(given, int) and given.bit_length() > 64:
+            exact.append(read(given, max(given.bit_length(), 213)))
+        elif not is_of_terms and rounded.bits < 64 and np.asarray(given).dtype.kind in "iuf":
+            exact.append(read(given, 64))
+        else:
+            exact.append(rounded)
+    if all(
+        one.bits == alike[0].bits or (is_of_terms and _core.has_planes(one.bits)) for one in exact
+    ):
+        return alike
+    bits = max(_numbers.bits_to_hold(one) for one in exact)
+    return [_numbers.converted(one, bits) for one in exact]
 
 
 def whole_and_power(hexadecimal: str) -> tuple[int, int]:

@@ -12,7 +12,9 @@ from whorl._core import Operation
 from whorl.precision._numbers import (
     Numbers,
     apply,
+    bits_to_hold,
     chosen,
+    converted,
     from_doubles,
     reduce,
     remainders,
@@ -60,12 +62,25 @@ def _divmod(x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
     return whole, apply(Operation.copysign, rest, y)
 
 
-def _ldexp(x: Numbers, power: Numbers) -> Numbers:
-    """In two steps, as the power of two itself may be out of range."""
-    half = apply(Operation.floor, apply(Operation.multiply, power, _like(x, 0.5)))
-    for part in [half, apply(Operation.subtract, power, half)]:
-        x = apply(Operation.multiply, x, apply(Operation.exp2, part))
-    return x
+def _divmod_in_digits(x: Numbers, y: Numbers) -> tuple[Numbers, ...]:
+    """The first remainder must be exact, as adding `y` may cancel most of it."""
+    wide = (converted(one, bits_to_hold(one)) for one in (x, y))
+    return tuple(converted(one, x.bits) for one in _divmod(*wide))
+
+
+def ldexp(x: Numbers, power: Any) -> Numbers:
+    if np.asarray(power).dtype.kind not in "iu":
+        raise TypeError("ldexp takes whole powers")
+    # In many digits, and in steps, as the power of two itself may be out of range.
+    wide = converted(x, max(bits_to_hold(x), 64))
+    rest = np.clip(np.asarray(power, float), -(2**31), 2**31)
+    while np.any(rest):
+        step = np.clip(rest, -1e9, 1e9)
+        factor = apply(Operation.exp2, from_doubles(np.asarray(step), wide.bits))
+        wide, rest = apply(Operation.multiply, wide, factor), rest - step
+    return apply(
+        Operation.multiply, converted(wide, x.bits), from_doubles(np.asarray(rest + 1), x.bits)
+    )
 
 
 def _by_degree(operation: Operation, x: Numbers) -> Numbers:
@@ -92,10 +107,10 @@ def _matmul(x: Numbers, y: Numbers) -> Numbers:
     return total
 
 
-_RELATIONS = [np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal]
+RELATIONS = [np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal]
 UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
     **{ufunc: partial(apply, operation) for ufunc, operation in OPERATIONS.items()},
-    **{relation: _comparison(relation) for relation in _RELATIONS},
+    **{relation: _comparison(relation) for relation in RELATIONS},
     np.square: lambda x: apply(Operation.multiply, x, x),
     np.reciprocal: lambda x: apply(Operation.divide, _like(x, 1), x),
     np.sign: lambda x: apply(Operation.compare, x, _like(x, 0)),
@@ -106,10 +121,10 @@ UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
     np.fmin: partial(_skipping_nan, Operation.minimum),
     np.fmax: partial(_skipping_nan, Operation.maximum),
     np.fmod: remainders,
-    np.divmod: _divmod,
-    np.floor_divide: lambda x, y: _divmod(x, y)[0],
-    np.remainder: lambda x, y: _divmod(x, y)[1],
-    np.ldexp: _ldexp,
+    np.divmod: _divmod_in_digits,
+    np.floor_divide: lambda x, y: _divmod_in_digits(x, y)[0],
+    np.remainder: lambda x, y: _divmod_in_digits(x, y)[1],
+    np.ldexp: ldexp,
     **dict.fromkeys([np.radians, np.deg2rad], partial(_by_degree, Operation.multiply)),
     **dict.fromkeys([np.degrees, np.rad2deg], partial(_by_degree, Operation.divide)),
     np.matmul: _matmul,

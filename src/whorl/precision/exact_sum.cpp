@@ -75,8 +75,8 @@ std::size_t block_length(std::size_t count) {
   return std::min(longest_block, count / block_step * block_step);
 }
 
-/// The bits of the nearest double to leading 2^exponent, which has more than 54 of them or is
-/// exact.
+/// The bits of the nearest double to leading 2^exponent, whose lowest bit a double has no place
+/// for.
 std::uint64_t rounded_bits(unsigned __int128 leading, int exponent) {
   const auto high = static_cast<std::uint64_t>(leading >> 64);
   const auto length = static_cast<int>(
@@ -185,7 +185,7 @@ void ExactTotal<factors>::carry() {
 }
 
 template <int factors>
-double ExactTotal<factors>::value() const {
+double ExactTotal<factors>::divided_by(std::uint64_t count) const {
   if (std::isnan(non_finite_)) return std::numeric_limits<double>::quiet_NaN();
   if (non_finite_ != 0) return non_finite_;
 
@@ -198,18 +198,19 @@ double ExactTotal<factors>::value() const {
     magnitude.carry();
   }
 
-  // Three digits hold at least 65 bits, so a set lowest bit can stand for everything below them.
-  std::size_t top = digits.size() - 1;
-  while (top > 2 && digits[top] == 0) --top;
-  const std::size_t bottom = top - 2;
+  // Long division, until the quotient has 65 bits. A set lowest bit stands for all below them.
   unsigned __int128 leading = 0;
-  for (std::size_t index = top + 1; index-- > bottom;) {
-    leading = leading << exact_digit_bits | static_cast<std::uint64_t>(digits[index]);
+  unsigned __int128 rest = 0;
+  int next = digit_count - 1;
+  while (next > 0 && digits[next] == 0) --next;
+  for (; next >= -1 && leading >> 64 == 0; --next) {
+    rest = rest << exact_digit_bits | static_cast<std::uint64_t>(next < 0 ? 0 : digits[next]);
+    leading = leading << exact_digit_bits | rest / count;
+    rest %= count;
   }
-  if (std::ranges::any_of(std::span(digits).first(bottom), [](auto digit) { return digit != 0; })) {
-    leading |= 1;
-  }
-  const int exponent = static_cast<int>(bottom) * exact_digit_bits + lowest_exponent;
+  const auto lower = std::span(digits).first(std::max(next + 1, 0));
+  if (rest != 0 || std::ranges::any_of(lower, [](auto digit) { return digit != 0; })) leading |= 1;
+  const int exponent = (next + 1) * exact_digit_bits + lowest_exponent;
   return std::bit_cast<double>(rounded_bits(leading, exponent) | (negative ? 1ULL << 63 : 0));
 }
 

@@ -34,7 +34,9 @@ class ExactTotal {
 
   /// The nearest double, ties to even. An exact zero is +0. A NaN term, or both infinities, gives
   /// NaN; otherwise the result is infinite only if a term is or the true sum is out of range.
-  [[nodiscard]] double value() const;
+  [[nodiscard]] double value() const { return divided_by(1); }
+  /// Likewise for the true quotient, such as a mean.
+  [[nodiscard]] double divided_by(std::uint64_t count) const;
 
  private:
   void count_terms(std::int64_t count);

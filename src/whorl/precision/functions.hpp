@@ -5,7 +5,7 @@
 #include "whorl/precision/operation.hpp"
 
 /// The operators and functions of DoubleDouble, QuadDouble and ManyDigits. Where two numbers meet,
-/// one may be a double or an integer.
+/// one may be a double or an integer, and is first rounded to the type of the other.
 namespace whorl::precision {
 template <class T>
 concept Extended = requires(const T& x) { T::template apply<Operation::add>(x, x); };

@@ -39,9 +39,9 @@ template <Extended T, Extended From>
   return result;
 }
 
-/// Writes the text that round-trips.
+/// Writes the text that round-trips, or as many significant digits as std::setprecision asked for.
 template <Extended T>
 std::ostream& operator<<(std::ostream& stream, const T& value) {
-  return stream << to_string(value);
+  return stream << to_string(value, stream.precision() == 6 ? 0 : stream.precision());
 }
 }  // namespace whorl::precision

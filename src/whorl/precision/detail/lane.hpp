@@ -11,6 +11,12 @@
     __FINITE_MATH_ONLY__ || FLT_EVAL_METHOD > 0
 #error "Whorl's extended precision needs IEEE arithmetic: compile without -ffast-math and its parts"
 #endif
+static_assert(sizeof(0.1) == sizeof(double), "compile without -fsingle-precision-constant");
+#if defined(__clang__) && defined(__x86_64__) && !defined(__CUDACC__)
+// No macro tells of clang's unsafe flags, but they make this an error.
+#pragma float_control(except, on, push)
+#pragma float_control(pop)
+#endif
 
 #define WHORL_INLINE WHORL_PORTABLE __attribute__((always_inline)) inline
 /// For long functions, so that each is compiled once. The CUDA headers redefine the usual spelling.

@@ -19,7 +19,7 @@ struct Limits : std::numeric_limits<double> {
   WHORL_PORTABLE static T epsilon() { return ldexp(T(1), 1 - digits); }
   WHORL_PORTABLE static T round_error() { return 0.5; }
   WHORL_PORTABLE static T min() { return ldexp(T(1), least - 1); }
-  WHORL_PORTABLE static T denorm_min() { return min(); }
+  WHORL_PORTABLE static T denorm_min() { return least > -1074 ? T(DBL_TRUE_MIN) : min(); }
   WHORL_PORTABLE static T max() { return T::largest(); }
   WHORL_PORTABLE static T lowest() { return -max(); }
   WHORL_PORTABLE static T infinity() { return +detail::infinity; }

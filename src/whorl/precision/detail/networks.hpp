@@ -91,7 +91,7 @@ WHORL_INLINE Terms<L, 2> two_product(const L& a, const L& b) {
 /// The wires start with the two numbers' terms in turn.
 template <int count>
 struct SumNetwork {
-  static constexpr std::string_view by_count[] = {
+  static constexpr std::string_view by_count[4] = {
       "a+b", "a=b c=d a>c b+d b+c a>b",
       "a=b c=d e=f a>c b+f d=e a>d b=c c+e c=d b=c a>b c+d b>c a>b b>c",
       "a=b c=d e=f g=h a>c b+h d=e f=g b=g c>d e=f a>c d>e b=d c>g e+f "
@@ -103,7 +103,7 @@ struct SumNetwork {
 /// (s + 1)² + i.
 template <int count>
 struct ProductNetwork {
-  static constexpr std::string_view by_count[] = {
+  static constexpr std::string_view by_count[4] = {
       "", "c+d b+c a>b", "c=d e+f g+i b=c g+h a>b c+d e+g c+e b=c a>b b>c a>b",
       "c=d e=f g=i j+l m+p n+o b=c e=h f+j i+k m+n a>b c>d e=g f+m h+i c=e "
       "d+h f+g d+e c=d b=c d+f a>b c=d b=c a>b c>d b>c a>b c>d b>c c>d"};

@@ -11,7 +11,7 @@
 
 namespace whorl::precision::detail {
 using Limb = std::uint64_t;
-using TwoLimbs = unsigned __int128;
+using TwoLimbs = __uint128_t;
 
 /// The 64 bits from place `at` up of a number whose lowest limb is first. It is zero all around.
 WHORL_INLINE Limb bits_at(const Limb* limbs, int count, std::int64_t at) {
