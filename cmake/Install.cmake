@@ -43,7 +43,7 @@ install(FILES src/whorl/io/alignment_files.hpp
               src/whorl/io/mf_model.hpp src/whorl/io/model_file.hpp src/whorl/io/rating_files.hpp
               src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp
               src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp
-              src/whorl/io/variant_files.hpp
+              src/whorl/io/query.hpp src/whorl/io/variant_files.hpp
         DESTINATION include/whorl/io)
 
 configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake

@@ -7,9 +7,9 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   bindings/align.cpp bindings/graph.cpp bindings/kmeans.cpp bindings/lda.cpp bindings/maps.cpp
   bindings/mf.cpp bindings/module.cpp
   bindings/pairwise.cpp bindings/pls.cpp bindings/precision.cpp bindings/search.cpp
-  bindings/session.cpp bindings/tables.cpp bindings/variants.cpp)
+  bindings/session.cpp bindings/sql.cpp bindings/tables.cpp bindings/variants.cpp)
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
-target_link_libraries(_core PRIVATE whorl::io whorl::report)
+target_link_libraries(_core PRIVATE whorl::io whorl::report whorl_arrow)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)

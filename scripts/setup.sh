@@ -4,7 +4,7 @@ declare -A debian_packages=(
   [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
            libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev libicu-dev libhts-dev
-           libisal-dev libqd-dev python3-dev python3-venv"
+           libisal-dev libqd-dev libpg-query-dev libre2-dev python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
   [blast]="ncbi-blast+ parasail"
   [proteins]="diamond-aligner mmseqs2-examples"
@@ -12,6 +12,7 @@ declare -A debian_packages=(
   [reads]="bcftools bwa samtools"
   [aligners]="minimap2 augustus-doc"
   [graphs]="time"
+  [sql]="time"
   [texts]="dict-foldoc linux-doc-6.1"
   [ratings]="r-cran-dslabs"
   [tutorial]="emboss-test"
@@ -29,7 +30,8 @@ declare -A python_packages=(
   [python]="numpy>=2 scikit-learn>=1.6"
   [data]="numpy>=2"
   [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=9 scipy>=1.13 xxhash>=3 networkx>=3
-          mpmath>=1.3"
+          mpmath>=1.3 duckdb>=1.4 tpchgen-cli>=2"
+  [sql]="duckdb-cli>=1.4 tpchgen-cli>=2"
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
   [genomes]="numpy>=2 scipy>=1.13"
   [graphs]="numpy>=2 scipy>=1.13 networkit>=11"

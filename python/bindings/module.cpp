@@ -36,4 +36,5 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_pls(module);
   python::bind_precision(module);
   python::bind_search(module);
+  python::bind_sql(module);
 }

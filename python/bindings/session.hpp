@@ -63,4 +63,5 @@ void bind_pairwise(nb::module_& module);
 void bind_pls(nb::module_& module);
 void bind_precision(nb::module_& module);
 void bind_search(nb::module_& module);
+void bind_sql(nb::module_& module);
 }  // namespace whorl::python

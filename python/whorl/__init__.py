@@ -18,6 +18,7 @@ from whorl._pairwise import pairwise, pairwise_distances
 from whorl._pls import PLSPM
 from whorl._search import search
 from whorl._session import World, world
+from whorl._sql import explain, sql
 from whorl._tables import Table, read_table
 from whorl._variants import Frequencies, call, maf
 
@@ -37,6 +38,7 @@ __all__ = [
     "call",
     "exact_dot",
     "exact_sum",
+    "explain",
     "index",
     "load",
     "maf",
@@ -45,6 +47,7 @@ __all__ = [
     "precision",
     "read_table",
     "search",
+    "sql",
     "world",
 ]
 

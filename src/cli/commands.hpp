@@ -18,6 +18,7 @@ Command::Action declare_index(Options& options);
 Command::Action declare_align(Options& options);
 Command::Action declare_call(Options& options);
 Command::Action declare_maf(Options& options);
+Command::Action declare_sql(Options& options);
 Command::Action declare_info(Options& options);
 [[nodiscard]] std::vector<Command> graph_commands();
 
@@ -26,6 +27,9 @@ Command::Action declare_info(Options& options);
 
 /// Throws UsageError for a flag of bwa mem that align doesn't have.
 [[nodiscard]] std::vector<std::string> refuse_bwa_flags(std::span<const std::string> words);
+
+/// Keeps a query that starts with a comment from being taken for an option.
+[[nodiscard]] std::vector<std::string> shield_comment(std::span<const std::string> words);
 
 /// A model's result columns for some rows. They may refer to the predictor, until its next call.
 /// It is first called with no rows, for the columns' names and types.

@@ -26,10 +26,9 @@ io::NamedGraph read(Run& run, const GraphArguments& arguments, const GraphNeeds&
 }  // namespace
 
 void GraphArguments::declare_input(Options& options) {
-  options
-      .text("EDGES", "FILE", edges,
-            "An edge list or table (plain, .gz or .zst), Matrix Market or .wg; - is standard input")
-      .required();
+  options.data(
+      edges, "EDGES",
+      "An edge list or table (plain, .gz or .zst), Matrix Market or .wg; - is standard input");
   options.group("Reading the graph");
   options.flag("--undirected", is_undirected, "An edge goes both ways");
   options.text("--vertices", "FILE", read.vertices, "Further vertices, one on each line");

@@ -194,11 +194,9 @@ Command::Action declare_lda(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   lda::Options& lda = arguments->lda;
   io::CorpusOptions& reading = arguments->reading;
-  options
-      .text(
-          "CORPUS", "FILE", arguments->corpus,
-          "Text with a document on each line, a folder of texts, a table, docword or Matrix Market")
-      .required();
+  options.data(
+      arguments->corpus, "CORPUS",
+      "Text with a document on each line, a folder of texts, a table, docword or Matrix Market");
   options.count("-k", lda.topics, 1, "The number of topics").required();
   options.count("--iterations", lda.iterations, 0, "Sweeps over all tokens (default 500)");
   options.real("--alpha", lda.alpha, 0, "The prior of each topic in a document (default 0.1)");

@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
        refuse_bwa_flags},
       {"call", "Call SNPs and indels, from alignments or straight from reads", declare_call},
       {"maf", "Estimate allele frequencies from the likelihoods of a cohort", declare_maf},
+      {"sql", "Query tables with SQL, in PostgreSQL's dialect", declare_sql, shield_comment},
       {"info", "Show the version, vector instructions, GPUs and MPI library", declare_info},
   };
   return whorl::run_program(

@@ -76,10 +76,8 @@ void run_mf(Cluster& cluster, const Arguments& arguments) {
 Command::Action declare_mf(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   mf::Options& mf = arguments->mf;
-  options
-      .text("RATINGS", "FILE", arguments->ratings,
-            "A table of user, item and value; - is standard input")
-      .required();
+  options.data(arguments->ratings, "RATINGS",
+               "A table of user, item and value; - is standard input");
   options.count("--rank", mf.rank, 1, "The number of factors").required();
   options.choice("--method", arguments->method, {"als", "sgd"}, "Default als");
   options.flag("--implicit", mf.is_implicit,

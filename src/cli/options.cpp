@@ -9,6 +9,7 @@
 #include <limits>
 #include <map>
 
+#include "cli/sql.hpp"
 #include "whorl/core/error.hpp"
 #include "whorl/core/threads.hpp"
 #include "whorl/core/version.hpp"
@@ -69,7 +70,7 @@ void declare_all(CLI::App& app, const std::vector<Command>& commands, const std:
     if (std::ranges::count(words, command.name) == 0) continue;
     if (command.declare) {
       Options options(own, line);
-      actions[own] = command.declare(options);
+      actions[own] = options.around(command.declare(options));
     } else {
       declare_all(*own, command.members, line, words, actions);
       own->footer(fmt::format("whorl {} COMMAND --help shows its options.", command.name));
@@ -169,8 +170,17 @@ Declared Options::flag(const std::string& names, bool& value, const std::string&
   return Declared(command_->add_flag(names, value, help));
 }
 
-void Options::data(std::string& path) {
-  text("DATA", "FILE", path, "CSV, TSV, Parquet, Arrow or .npy; - is standard input").required();
+void Options::data(std::string& path, const std::string& name, const std::string& help) {
+  query_ = std::make_shared<QueryInput>(QueryInput{name, &path});
+  text(name, "FILE", path, help);
+  text("--query", "SQL", query_->text, "Read the result of a query in place of " + name);
+}
+
+Command::Action Options::around(Command::Action action) const {
+  if (!query_) return action;
+  return [query = query_, action = std::move(action)](Cluster& cluster) {
+    query->run(cluster, action);
+  };
 }
 
 void Options::table(io::ReadOptions& options, bool picks_columns) {
@@ -211,6 +221,7 @@ void Options::corpus(io::CorpusOptions& options) {
 }
 
 void Options::common(CommonOptions& options, bool has_result) {
+  if (query_) query_->common = &options;
   group("Common options");
   if (has_result) {
     text("-o,--output", "FILE", options.output,

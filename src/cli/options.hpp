@@ -14,6 +14,8 @@ class Option;
 }  // namespace CLI
 
 namespace whorl::cli {
+struct QueryInput;
+
 /// The options that every command takes.
 struct CommonOptions {
   std::string output;
@@ -73,8 +75,9 @@ class Options {
   void files(const std::string& names, std::vector<std::string>& paths, const std::string& help);
   Declared flag(const std::string& names, bool& value, const std::string& help);
 
-  /// The table to analyse.
-  void data(std::string& path);
+  /// The table to analyse, and --query for its place.
+  void data(std::string& path, const std::string& name = "DATA",
+            const std::string& help = "CSV, TSV, Parquet, Arrow or .npy; - is standard input");
   /// --id, --header and the like. Unless the command `picks_columns`, also --columns.
   void table(io::ReadOptions& options, bool picks_columns = false);
   /// Of those, the ones that say how text is laid out.
@@ -89,8 +92,12 @@ class Options {
   void report(CommonOptions& options);
   void checkpoint(CommonOptions& options);
 
+  /// The action, with what these options must do before it.
+  [[nodiscard]] std::function<void(Cluster&)> around(std::function<void(Cluster&)> action) const;
+
  private:
   CLI::App* command_;
+  std::shared_ptr<QueryInput> query_;
   std::string command_line_;
 };
 

@@ -70,10 +70,8 @@ void run_predict(Cluster& cluster, const PredictArguments& arguments) {
 Command::Action declare_predict(Options& options) {
   const auto arguments = std::make_shared<PredictArguments>();
   options.text("MODEL", "FILE", arguments->model, "As saved by --model").required();
-  options
-      .text("DATA", "FILE", arguments->data,
-            "A table with the model's columns, or documents; - is standard input")
-      .required();
+  options.data(arguments->data, "DATA",
+               "A table with the model's columns, or documents; - is standard input");
   options.table(arguments->reading.table);
   options.corpus(arguments->reading);
   options.common(arguments->common);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "cli/sql.hpp"
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
 #include "whorl/core/machine.hpp"
@@ -69,6 +70,7 @@ std::vector<OutputFile*> Run::all_outputs() {
 }
 
 std::string Run::title_of(const std::string& path) {
+  if (is_query_result(path)) return "the query's result";
   return path == "-" ? "standard input" : std::filesystem::path(path).filename();
 }
 

@@ -291,5 +291,6 @@ else()
                  sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
 endif()
 
+add_subdirectory(sql)
 add_subdirectory(io)
 add_subdirectory(report)

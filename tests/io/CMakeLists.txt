@@ -11,7 +11,7 @@ target_link_libraries(copy_table PRIVATE whorl::io fmt::fmt)
 
 if(WHORL_FUZZ)
   foreach(name fuzz_corpus fuzz_graph fuzz_model fuzz_npy_header fuzz_nucleotides fuzz_number
-               fuzz_pls_spec fuzz_reads fuzz_text_table fuzz_variants)
+               fuzz_pls_spec fuzz_query fuzz_reads fuzz_text_table fuzz_variants)
     add_executable(${name} ${name}.cpp)
     target_link_libraries(${name} PRIVATE whorl::io)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)

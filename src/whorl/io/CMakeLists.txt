@@ -12,6 +12,7 @@ add_library(whorl_io STATIC
   model_file.cpp
   pair_tables.cpp
   pls_files.cpp
+  query.cpp
   rating_files.cpp
   sequence_files.cpp
   square_matrix.cpp
@@ -50,6 +51,18 @@ add_library(whorl_io STATIC
   hits/pairwise_writer.cpp
   hits/searched.cpp
   hits/writer.cpp
+  query/alignment_rows.cpp
+  query/arrow_tables.cpp
+  query/arrow_vectors.cpp
+  query/hts_table.cpp
+  query/parquet_column.cpp
+  query/parquet_table.cpp
+  query/parquet_values.cpp
+  query/result_writer.cpp
+  query/tables.cpp
+  query/text_cells.cpp
+  query/text_table.cpp
+  query/variant_rows.cpp
   read/arrow_columns.cpp
   read/arrow_sources.cpp
   read/dictionary.cpp
@@ -91,5 +104,5 @@ add_library(whorl::io ALIAS whorl_io)
 target_link_libraries(whorl_io
   PUBLIC whorl::engine
   PRIVATE $<BUILD_INTERFACE:whorl_arrow> $<INSTALL_INTERFACE:whorl::arrow>
-          fmt::fmt ICU::uc ${HTS_LIBRARY} ${ISAL_LIBRARY}
+          whorl_sql fmt::fmt ICU::uc ${HTS_LIBRARY} ${ISAL_LIBRARY}
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -8,7 +8,7 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
-#include "whorl/io/write/encoder.hpp"
+#include "whorl/io/write/batch_encoder.hpp"
 
 namespace whorl::io {
 namespace {
@@ -34,7 +34,7 @@ std::unique_ptr<Encoder> make_encoder(Context& context, OutputFile& file, FileFo
   if (file.is_terminal()) return make_terminal_encoder(file);
   if (format.is_text()) return make_text_encoder(file, format, context.threads());
   if (format.format == Format::npy) return make_npy_encoder(file, total_rows);
-  return make_arrow_encoder(file, format.format);
+  return make_batch_encoder(file, format.format);
 }
 
 template <class Cell>

@@ -27,10 +27,11 @@ class ChunkParser {
   /// The way that copes with blank rows and missing values, and knows each row's line.
   void parse_by_record(const TextChunk& chunk, RowBatch& batch) const;
 
- private:
   using Fields = std::vector<std::string_view>;
-
+  /// Throws InputError unless the record has the table's columns.
   void check_shape(const Record& record, const Fields& fields) const;
+
+ private:
   void append_row(const Fields& fields, RowBatch& batch) const;
   [[nodiscard]] std::string describe_cell(const Record& record, std::size_t column) const;
   [[nodiscard]] std::string explain(const std::string& cell, const Record& record) const;

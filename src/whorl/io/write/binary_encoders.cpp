@@ -9,7 +9,7 @@
 #include <bit>
 
 #include "whorl/io/arrow_status.hpp"
-#include "whorl/io/write/encoder.hpp"
+#include "whorl/io/write/batch_encoder.hpp"
 
 namespace whorl::io {
 namespace {
@@ -121,22 +121,22 @@ std::shared_ptr<arrow::RecordBatch> to_batch(const Slab& slab) {
                                   arrays);
 }
 
-// Each slab is one Parquet row group, or one IPC record batch.
-class ArrowEncoder final : public Encoder {
+class ArrowEncoder final : public BatchEncoder {
  public:
   ArrowEncoder(OutputFile& file, Format format) : file_(file), format_(format) {}
 
-  void write(const Slab& slab) override {
-    const auto batch = to_batch(slab);
+  void write(const Slab& slab) override { write(*to_batch(slab)); }
+
+  void write(const arrow::RecordBatch& batch) override {
     if (format_ == Format::parquet) {
-      write_row_group(*batch);
+      write_row_group(batch);
     } else {
       if (!ipc_) {
         ipc_ = checked<Error>(
-            arrow::ipc::MakeFileWriter(pending_, batch->schema(), {.memory_pool = lean_pool()}),
+            arrow::ipc::MakeFileWriter(pending_, batch.schema(), {.memory_pool = lean_pool()}),
             encoding_failed);
       }
-      check<Error>(ipc_->WriteRecordBatch(*batch), encoding_failed);
+      check<Error>(ipc_->WriteRecordBatch(batch), encoding_failed);
     }
     file_.write(pending_->take());
   }
@@ -155,9 +155,13 @@ class ArrowEncoder final : public Encoder {
       for (const auto& field : batch.schema()->fields()) {
         if (!arrow::is_integer(field->type()->id())) properties.disable_dictionary(field->name());
       }
-      parquet_ = checked<Error>(parquet::arrow::FileWriter::Open(*batch.schema(), lean_pool(),
-                                                                 pending_, properties.build()),
-                                encoding_failed);
+      parquet::ArrowWriterProperties::Builder arrow_properties;
+      if (std::ranges::any_of(batch.schema()->fields(), &arrow::Field::HasMetadata))
+        arrow_properties.store_schema();
+      parquet_ = checked<Error>(
+          parquet::arrow::FileWriter::Open(*batch.schema(), lean_pool(), pending_,
+                                           properties.build(), arrow_properties.build()),
+          encoding_failed);
     }
     check<Error>(parquet_->NewRowGroup(), encoding_failed);
     for (const auto& column : batch.columns()) {
@@ -177,7 +181,7 @@ std::unique_ptr<Encoder> make_npy_encoder(OutputFile& file, std::size_t total_ro
   return std::make_unique<NpyEncoder>(file, total_rows);
 }
 
-std::unique_ptr<Encoder> make_arrow_encoder(OutputFile& file, Format format) {
+std::unique_ptr<BatchEncoder> make_batch_encoder(OutputFile& file, Format format) {
   return std::make_unique<ArrowEncoder>(file, format);
 }
 }  // namespace whorl::io

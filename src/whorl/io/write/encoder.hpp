@@ -47,5 +47,4 @@ void append_cell(fmt::memory_buffer& text, const std::string& cell, char separat
                                                          const Threads& threads);
 [[nodiscard]] std::unique_ptr<Encoder> make_terminal_encoder(OutputFile& file);
 [[nodiscard]] std::unique_ptr<Encoder> make_npy_encoder(OutputFile& file, std::size_t total_rows);
-[[nodiscard]] std::unique_ptr<Encoder> make_arrow_encoder(OutputFile& file, Format format);
 }  // namespace whorl::io

@@ -1,0 +1,124 @@
+#include "whorl/io/query/tables.hpp"
+
+#include <glob.h>
+
+#include <filesystem>
+
+#include "whorl/core/scratch_file.hpp"
+#include "whorl/io/variants/hts_input.hpp"
+
+namespace whorl::io {
+namespace {
+std::vector<std::string> files_like(const std::string& pattern) {
+  std::error_code absent;
+  if (std::filesystem::exists(pattern, absent) ||
+      (pattern.find_first_of("*?[") == std::string::npos && !pattern.starts_with('~')))
+    return {pattern};
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  if (glob(pattern.c_str(), GLOB_NOSORT | GLOB_TILDE, nullptr, &found) != 0)
+    throw InputError(pattern + ": no file matches it");
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  std::ranges::sort(paths);
+  return paths;
+}
+}  // namespace
+
+sql::TablePointer TableOpener::open(const std::string& pattern) {
+  if (opened_.contains(pattern)) return opened_.at(pattern);
+  Cluster& cluster = context_.cluster();
+  std::vector<std::string> paths;
+  cluster.together([&] { paths = files_like(pattern); });
+  cluster.broadcast(paths);
+  std::vector<sql::TablePointer> parts;
+  std::vector<LocalFile> texts;
+  for (const std::string& path : paths) {
+    files_.push_back(path);
+    in_file(path, [&] {
+      const LocalFile file = local(path);
+      if (!parts.emplace_back(open_binary(file)))
+        cluster.together([&] { texts.push_back(as_plain_text(file)); });
+    });
+    context_.stop_if_asked();
+  }
+  const auto typed = text_tables(context_, texts, layout_);
+  for (auto next = typed.begin(); sql::TablePointer& part : parts) part = part ? part : *next++;
+  return opened_[pattern] = sql::concatenate(pattern, std::move(parts));
+}
+
+// Only the root can read a pipe, and passes it on.
+LocalFile TableOpener::local(const std::string& path) {
+  Cluster& cluster = context_.cluster();
+  bool is_pipe = InputFile::is_pipe(path);
+  cluster.broadcast(is_pipe);
+  std::optional<InputFile> file;
+  cluster.together([&] {
+    if (!is_pipe || cluster.is_root())
+      file.emplace(path, [&] { return context_.is_asked_to_stop(); });
+    if (is_pipe) copies_.push_back(make_scratch_file());
+  });
+  const std::size_t size = file ? file->size() : 0;
+  if (!is_pipe && cluster.allreduce(size, Min{}) != cluster.allreduce(size, Max{}))
+    throw InputError("the ranks find different files under this name, but must share one");
+  if (!is_pipe) return {path, path, {0, size}};
+  LocalFile copy{name_of(path), "/proc/self/fd/" + std::to_string(copies_.back().get())};
+  for (std::string piece(std::size_t{1} << 20, '\0'); !piece.empty();
+       copy.bytes.end += piece.size()) {
+    cluster.together([&] {
+      if (file) piece.resize(file->read(copy.bytes.end, piece));
+    });
+    cluster.broadcast(piece);
+    cluster.together([&] { write_scratch(copies_.back(), std::as_bytes(std::span(piece))); });
+  }
+  context_.stop_if_asked();
+  return copy;
+}
+
+LocalFile TableOpener::copied(const LocalFile& file, const ByteStream& bytes,
+                              const Descriptor& scratch) const {
+  const auto start = static_cast<std::size_t>(lseek(scratch.get(), 0, SEEK_CUR));
+  LocalFile copy{file.name, "/proc/self/fd/" + std::to_string(scratch.get()), {start, start}};
+  std::vector<char> piece(std::size_t{1} << 18);
+  for (std::size_t count = 0; !context_.is_asked_to_stop() && (count = bytes(piece)) > 0;
+       copy.bytes.end += count) {
+    write_scratch(scratch, std::as_bytes(std::span(piece).first(count)));
+    context_.report({"unpacking", "bytes", static_cast<double>(copy.bytes.size())});
+  }
+  return copy;
+}
+
+sql::TablePointer TableOpener::open_binary(const LocalFile& file) {
+  sql::TablePointer table;
+  std::optional<LocalFile> records;
+  context_.cluster().together([&] {
+    const InputFile input(file.path);
+    if (input.signature().empty()) throw InputError("no rows: the file is empty");
+    FileFormat format = format_of_signature(input.signature());
+    const auto named = format_of_name(file.name);
+    if (named && format.is_text()) format = *named;
+    if (format.format == Format::parquet) table = parquet_table(file);
+    if (format.format == Format::ipc) table = ipc_table(file, context_);
+    if (format.format == Format::npy) table = npy_table(file);
+    if (table || named) return;
+    const HtsInput probe(file.path);
+    if (probe.format.format == cram)
+      throw InputError("CRAM is not supported as a table; samtools view -b turns it into BAM");
+    if (!probe.has_variants() && !probe.has_alignments()) return;
+    const bool can_seek =
+        probe.format.compression == no_compression || probe.format.compression == bgzf;
+    records =
+        can_seek ? file
+                 : copied(file, decoded_text(input, ""), copies_.emplace_back(make_scratch_file()));
+  });
+  return records ? hts_table(context_, *records) : table;
+}
+
+LocalFile TableOpener::as_plain_text(const LocalFile& file) {
+  const InputFile input(file.path);
+  if (layout_.encoding.empty() &&
+      format_of_signature(input.signature()).compression == Compression::none)
+    return file;
+  if (!texts_.is_open()) texts_ = make_scratch_file();
+  return copied(file, decoded_text(input, layout_.encoding), texts_);
+}
+}  // namespace whorl::io

@@ -1,0 +1,36 @@
+#pragma once
+#include <functional>
+
+#include "whorl/sql/expression/expression.hpp"
+
+namespace whorl::sql {
+/// Takes from 1 to batch_rows rows. Returns whether it wants more of their morsel.
+using Emit = std::function<bool(const Batch&)>;
+
+/// Morsels of rows. The data alone cuts and orders them, so no result depends on who runs them.
+struct Source {
+  std::vector<std::size_t> owners;  ///< The rank of each.
+  std::function<void(std::size_t morsel, const Emit&)> run;
+  std::function<void()> prepare;  ///< If set, all ranks call it once the earlier sources have run.
+};
+
+/// A pipeline that is ready to run, once.
+struct Flow {
+  using Stage = std::function<bool(const Batch&, const Emit&)>;
+
+  /// Passes each batch through the stage, which many threads call at once.
+  void then(Stage stage);
+  /// Leaves the columns in these places.
+  void arrange(std::vector<std::size_t> slots);
+  /// Adds columns for those of the values that it lacks, and returns the places of all.
+  std::vector<std::size_t> provide(const Exprs& values);
+
+  Columns columns;
+  std::vector<Source> sources;
+};
+
+/// Owners for so many morsels, dealt out in turn.
+[[nodiscard]] std::vector<std::size_t> in_turns(std::size_t morsels, std::size_t ranks);
+/// For any number of rows.
+bool emit_all(const Batch& rows, const Emit& emit);
+}  // namespace whorl::sql
