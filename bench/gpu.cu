@@ -8,6 +8,7 @@
 #include <fstream>
 #include <iomanip>
 
+#include "support/sql_operators.hpp"
 #include "support/timing.hpp"
 #include "whorl/core/cuda_status.hpp"
 #include "whorl/graph/algorithms.hpp"
@@ -80,6 +81,8 @@ class Bench {
  public:
   Bench(const Sizes& sizes, Cluster& alone)
       : sizes_(sizes), context_(alone, {.device = Device::cuda}), gpu_(*context_.gpu()) {}
+
+  void time_sql() { time_sql_operators(context_, sizes_.items / 4, sizes_.runs); }
 
   void measure_ceilings() {
     std::printf("%s, %zu CPU threads\n\nCeilings, as measured\n", gpu_.facts().name.c_str(),
@@ -588,6 +591,7 @@ int main(int argc, char** argv) try {
   bench.time_align();
   bench.time_variants();
   bench.time_graphs();
+  bench.time_sql();
   bench.time_topics_and_factors();
 } catch (const whorl::Error& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());

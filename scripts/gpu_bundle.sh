@@ -13,6 +13,7 @@ strip "$bundle"/gpu_*
 # The C and C++ libraries stay behind, as they must match the other machine's driver.
 ldd "$bundle"/gpu_* | awk '$2 == "=>" && $1 !~ /^lib(c|m|gcc_s|stdc\+\+)\.so/ { print $3 }' |
   sort -u | xargs cp -L -t "$bundle/lib"
+gzip -1 "$bundle"/gpu_* "$bundle"/lib/*
 
 size=$(du -sm "$bundle" | cut -f1)
 echo "$bundle has $size MiB: copy it to a machine with a GPU, and start its ./run"

@@ -8,7 +8,11 @@ logs=${LOGS:-$(mktemp -d)}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$logs"
-bundled=(env "LD_LIBRARY_PATH=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")
+for packed in "$here"/gpu_*.gz "$here"/lib/*.gz; do
+  gzip -dc "$packed" >"$scratch/$(basename "$packed" .gz)" || exit 1
+done
+chmod +x "$scratch"/gpu_*
+bundled=(env "LD_LIBRARY_PATH=$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")
 table=""
 
 note() { table+=$(printf '%-28s%s' "$1" "$2")$'\n'; }
@@ -24,10 +28,10 @@ step() {
   fi
 }
 
-run_tests() { step tests "${bundled[@]}" "$here/gpu_test"; }
+run_tests() { step tests "${bundled[@]}" "$scratch/gpu_test"; }
 
 run_bench() {
-  step bench "${bundled[@]}" "$here/gpu_bench" "$scratch"
+  step bench "${bundled[@]}" "$scratch/gpu_bench" "$scratch"
   cat "$logs/bench.log"
   if [[ -f $scratch/kmeans.json ]] &&
     python3 -c 'import torch; assert torch.cuda.is_available()' 2>/dev/null; then
@@ -48,7 +52,7 @@ run_sanitizer() {
     # The last two look at shared memory and barriers, which only hand-written kernels use.
     [[ $tool == memcheck || $tool == initcheck ]] && filter='*' || filter='GpuScreen.*:*EdgesOfTiles'
     step "sanitizer-$tool" "${bundled[@]}" "$sanitizer" --tool $tool --error-exitcode 1 \
-      "$here/gpu_test" --gtest_filter="$filter"
+      "$scratch/gpu_test" --gtest_filter="$filter"
   done
 }
 
@@ -57,7 +61,7 @@ for part in "$@"; do
   [[ $(type -t "run_$part") == function ]] || { sed -n '2s/# //p' "$0" >&2; exit 2; }
 done
 
-probe=$("${bundled[@]}" "$here/gpu_test" --gtest_filter=GpuDevice.TheBudgetIsKept 2>&1)
+probe=$("${bundled[@]}" "$scratch/gpu_test" --gtest_filter=GpuDevice.TheBudgetIsKept 2>&1)
 for part in "$@"; do
   if [[ $probe == *SKIPPED* ]]; then
     note "$part" "skipped: $(sed -n '/: Skipped$/{n;p}' <<<"$probe")"

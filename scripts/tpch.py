@@ -67,10 +67,10 @@ def queries(seed: int = 0, scale: float = 1) -> dict[str, str]:
 def are_equal(one: object, other: object) -> bool:
     """Floats agree to 1e-9, and all else exactly."""
     numbers = int | float | Decimal
-    if isinstance(one, numbers) and isinstance(other, numbers):
-        if isinstance(one, float) or isinstance(other, float):
-            both_nan = math.isnan(one) and math.isnan(other)
-            return both_nan or math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12)
+    has_float = isinstance(one, float) or isinstance(other, float)
+    if has_float and isinstance(one, numbers) and isinstance(other, numbers):
+        both_nan = math.isnan(one) and math.isnan(other)
+        return both_nan or math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12)
     return one == other
 
 

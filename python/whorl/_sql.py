@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from whorl import _core
 from whorl._session import from_all_ranks, session, together
-from whorl._tables import read_options
+from whorl._tables import from_pandas, read_options
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ def sql(
     encoding: str | None = None,
     n_threads: int | None = None,
     memory: int | str | None = None,
+    device: str = "auto",
+    gpu_memory: int | str | None = None,
     distributed: bool = False,
     verbose: bool = False,
     **named: Any,
@@ -44,7 +46,14 @@ def sql(
     the work. All then make the same call with the same frames, and get the whole result.
     """
     layout = read_options((), header, delimiter, decimal, encoding)
-    with session(n_threads, memory, verbose=verbose, distributed=distributed) as opened:
+    with session(
+        n_threads,
+        memory,
+        verbose=verbose,
+        distributed=distributed,
+        device=device,
+        gpu_memory=gpu_memory,
+    ) as opened:
         return pa.table(_Stream(_run(opened, query, {**(tables or {}), **named}, layout, "rows")))
 
 
@@ -85,7 +94,9 @@ def _as_source(name: str, table: Any) -> bytes | pa.Table:
     try:
         if "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame):
             has_names = any(level is not None for level in table.index.names)
-            return pa.Table.from_pandas(table, preserve_index=has_names)
+            frame = table.reset_index() if has_names else table
+            columns = [from_pandas(column) for _, column in frame.items()]
+            return pa.table(columns, names=[str(label) for label in frame.columns])
         if isinstance(table, Mapping) or hasattr(table, "__arrow_c_stream__"):
             return pa.table(table)
     except pa.ArrowException as error:

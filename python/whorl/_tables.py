@@ -173,7 +173,7 @@ def _read_object(opened: _core.Session, data: Any, options: _core.ReadOptions) -
     return Table(_as_rows(data))
 
 
-def _from_pandas(column: Any) -> pa.Array:
+def from_pandas(column: Any) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
     except pa.ArrowException:
@@ -185,7 +185,7 @@ def _read_frame(opened: _core.Session, frame: Any, options: _core.ReadOptions) -
     named = True
     if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
         named = list(frame.columns) != list(range(frame.shape[1]))
-        columns = [_from_pandas(column) for _, column in frame.items()]
+        columns = [from_pandas(column) for _, column in frame.items()]
         frame = pa.table(columns, names=[str(name) for name in frame.columns])
     values, features, ids = _core.read_arrow_stream(opened, frame.__arrow_c_stream__(), options)
     return Table(values, features.names if named or options.columns else None, ids)

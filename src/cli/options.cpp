@@ -170,8 +170,9 @@ Declared Options::flag(const std::string& names, bool& value, const std::string&
   return Declared(command_->add_flag(names, value, help));
 }
 
-void Options::data(std::string& path, const std::string& name, const std::string& help) {
-  query_ = std::make_shared<QueryInput>(QueryInput{name, &path});
+void Options::data(std::string& path, const std::string& name, const std::string& help,
+                   bool is_optional) {
+  query_ = std::make_shared<QueryInput>(QueryInput{name, &path, is_optional});
   text(name, "FILE", path, help);
   text("--query", "SQL", query_->text, "Read the result of a query in place of " + name);
 }

@@ -77,7 +77,8 @@ class Options {
 
   /// The table to analyse, and --query for its place.
   void data(std::string& path, const std::string& name = "DATA",
-            const std::string& help = "CSV, TSV, Parquet, Arrow or .npy; - is standard input");
+            const std::string& help = "CSV, TSV, Parquet, Arrow or .npy; - is standard input",
+            bool is_optional = false);
   /// --id, --header and the like. Unless the command `picks_columns`, also --columns.
   void table(io::ReadOptions& options, bool picks_columns = false);
   /// Of those, the ones that say how text is laid out.

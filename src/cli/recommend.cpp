@@ -172,8 +172,8 @@ std::size_t predict_ratings(Run& run, io::SavedModel file, const PredictArgument
 Command::Action declare_recommend(Options& options) {
   const auto arguments = std::make_shared<RecommendArguments>();
   options.text("MODEL", "FILE", arguments->model, "As saved by whorl mf").required();
-  options.text("USERS", "FILE", arguments->users,
-               "A table with a user in each row (default: all users)");
+  options.data(arguments->users, "USERS", "A table with a user in each row (default: all users)",
+               /*is_optional=*/true);
   options.count("--top", arguments->top, 1, "The items for each user (default 10)");
   options.flag("--keep-seen", arguments->keeps_seen,
                "Also recommend items that the user has rated");

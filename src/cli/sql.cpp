@@ -20,6 +20,7 @@ struct Arguments {
   std::string text;
   std::string file;
   std::vector<std::string> tables;
+  std::string placement = "cost";
   bool explains = false;
   bool analyzes = false;
   io::ReadOptions layout;
@@ -53,34 +54,45 @@ std::string text_of(Cluster& cluster, const std::string& path) {
   return text;
 }
 
+Figures devices_of(const io::Query& query) {
+  Figures figures;
+  for (std::size_t at = 0; const auto& [step, device] : query.devices()) {
+    figures.emplace_back(fmt::format("operators/{}/step", at), step);
+    figures.emplace_back(fmt::format("operators/{}/device", at++), device);
+  }
+  return figures;
+}
+
 void run_sql(Cluster& cluster, const Arguments& arguments) {
   if (arguments.text.empty() == arguments.file.empty())
     throw UsageError("give either a query or -f FILE (see --help)");
-  if (arguments.common.device == "cuda")
-    throw UsageError("sql has no GPU path; leave out --device cuda");
+  if (arguments.placement == "gpu" && arguments.common.device != "cuda")
+    throw UsageError("--placement gpu needs --device cuda");
   const auto tables = tables_of(arguments.tables);
   const bool shows_plan = arguments.explains || arguments.analyzes;
   Run run(cluster, arguments.common);
   OutputFile& output = shows_plan ? run.open("plan", arguments.common.output)
                                   : run.open_table("result", arguments.common.output);
   run.protect(arguments.file);
-  const io::Query query(run.context(),
-                        arguments.file.empty() ? arguments.text : text_of(cluster, arguments.file),
-                        tables, arguments.layout);
+  io::Query query(run.context(),
+                  arguments.file.empty() ? arguments.text : text_of(cluster, arguments.file),
+                  tables, arguments.layout);
   for (const std::string& file : query.files()) run.protect(file);
+  if (arguments.placement == "gpu") query.use_gpu_for_all();
   run.start_computing();
   if (shows_plan) {
     const std::string plan = arguments.analyzes ? query.analyze() : query.explain();
     run.start_writing();
     cluster.together([&] { output.write(plan); });
-    return run.finish({}, "");
+    return run.finish(devices_of(query), "");
   }
   const std::size_t rows = query.write(output);
   run.start_writing();
-  run.finish(
-      {{"rows", static_cast<std::int64_t>(rows)},
-       {"spilled", cluster.allreduce(run.context().memory().has_spilled() ? 1 : 0, Max{}) == 1}},
-      counted(rows, "row"));
+  Figures figures = devices_of(query);
+  figures.emplace_back("rows", static_cast<std::int64_t>(rows));
+  figures.emplace_back("spilled",
+                       cluster.allreduce(run.context().memory().has_spilled() ? 1 : 0, Max{}) == 1);
+  run.finish(figures, counted(rows, "row"));
 }
 
 /// A nameless Parquet file, of which each rank has a copy.
@@ -120,7 +132,7 @@ Descriptor result_of(Cluster& cluster, const std::string& text, const CommonOpti
 bool is_query_result(std::string_view path) { return path.starts_with(result_folder); }
 
 void QueryInput::run(Cluster& cluster, const Command::Action& command) const {
-  if (path->empty() == text.empty())
+  if (path->empty() == text.empty() && !(is_optional && text.empty()))
     throw UsageError(text.empty() ? argument + " is required (see --help)"
                                   : "--query takes the place of " + argument);
   if (text.empty()) return command(cluster);
@@ -156,6 +168,8 @@ Command::Action declare_sql(Options& options) {
   options.flag("--explain", arguments->explains,
                "Show the plan and its estimates, and run nothing");
   options.flag("--analyze", arguments->analyzes, "Run it, and show the plan with rows and times");
+  options.choice("--placement", arguments->placement, {"cost", "gpu"},
+                 "With --device cuda: by the cost model (default), or all that can on the GPU");
   options.group("Reading text tables");
   options.layout(arguments->layout);
   options.common(arguments->common);

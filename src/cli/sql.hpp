@@ -9,6 +9,7 @@ struct QueryInput {
 
   std::string argument;  ///< What it stands in for.
   std::string* path = nullptr;
+  bool is_optional = false;
   const CommonOptions* common = nullptr;
   std::string text;
 };

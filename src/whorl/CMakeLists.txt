@@ -279,6 +279,7 @@ if(whorl_has_cuda)
     sequence/pairwise/block_aligner_cuda.cu
     sequence/search/protein/tile_cuda.cu
     sequence/search/seeder_cuda.cu
+    sql/device/kernels_cuda.cu
     core/gpu_cuda.cpp)
 else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp precision_arrays/on_gpu_none.cpp
@@ -288,7 +289,8 @@ else()
                  learn/pls/gpu_sums_none.cpp sequence/align/finder_none.cpp
                  sequence/call/weigher_none.cpp sequence/maf/solver_none.cpp
                  sequence/pairwise/block_aligner_none.cpp
-                 sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp)
+                 sequence/search/protein/tile_none.cpp sequence/search/seeder_none.cpp
+                 sql/device/kernels_none.cpp)
 endif()
 
 add_subdirectory(sql)

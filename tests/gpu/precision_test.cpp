@@ -54,7 +54,8 @@ TEST_F(PrecisionOnGpu, EveryOperationAgreesWithTheCpu) {
     Sampler sampler(bits, bits);
     for (const auto& named : all_operations) {
       const int weight = precision::detail::is_approximated(named.operation) ? 6'000 : 60'000;
-      const auto [x, y] = sampler.operands(named.operation, effort * (2 + weight / (bits + 100)));
+      const auto [x, y] =
+          sampler.operands(named.operation, std::size_t(effort) * (2 + weight / (bits + 100)));
       compare(*context.gpu(), named, x, y);
       if (bits != 106 && bits != 212 && bits != 128) continue;
       const auto [one, other] = special_pairs(bits);
@@ -131,8 +132,8 @@ TEST_F(PrecisionOnGpu, ExactSumsAndDotsHaveTheCpusBits) {
     check(x, y);
   }
   check({}, {});
-  check({1, INFINITY}, {2, -3});
-  check({-INFINITY, INFINITY}, {0, 1});
+  check({1, HUGE_VAL}, {2, -3});
+  check({-HUGE_VAL, HUGE_VAL}, {0, 1});
 }
 }  // namespace
 }  // namespace whorl::test

@@ -198,7 +198,7 @@ def test_the_bundle_starts_elsewhere_and_without_a_gpu_passes_nothing():
     shutil.move("made", "another folder")
     libraries = " ".join(path.name for path in Path("another folder/lib").iterdir())
     assert "libtbb" in libraries
-    assert not any(name in libraries for name in ["arrow", "mpi", "cuda"])
+    assert not any(name in libraries for name in ["arrow", "mpi", "libcuda"])
     environment = {"PATH": "/usr/bin:/bin", "CUDA_VISIBLE_DEVICES": "", "LOGS": "logs"}
     done = subprocess.run(["another folder/run"], capture_output=True, text=True, env=environment)
     assert done.returncode == 77

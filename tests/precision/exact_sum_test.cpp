@@ -155,7 +155,7 @@ TEST(ExactSum, IsRightWhereSubnormalsAreFlushedOrRoundingIsUpward) {
   const auto terms = drifting_doubles(1, 4000, 100);
   const double expected = sum_by_mpfr(terms);
   const unsigned standard = _mm_getcsr();
-  for (const unsigned mode : {0x8040U, unsigned{_MM_ROUND_UP}}) {
+  for (const unsigned mode : std::array<unsigned, 2>{0x8040, _MM_ROUND_UP}) {
     _mm_setcsr(standard | mode);
     const std::array found{sum_of(tiny), sum_of(terms)};
     _mm_setcsr(standard);

@@ -112,7 +112,9 @@ class Sampler {
     draw(number, exponent);
     return number;
   }
-  Array whole(int value) const { return array_of(format_.bits, {std::to_string(value)}); }
+  [[nodiscard]] Array whole(int value) const {
+    return array_of(format_.bits, {std::to_string(value)});
+  }
 
   /// By a share of itself that may be as small as its last place.
   void nudge(View x) {

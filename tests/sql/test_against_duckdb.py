@@ -75,9 +75,16 @@ LARGE_QUERIES = [
     "select tag from events order by tag desc, id limit 700",
     "select id, low from events e join spans s on e.site = s.site and place between low and high"
     " order by 1, 2",
-    "select count(*), count(id), count(low) from events full join spans on place > low and place < low + 9",
+    "select count(*), count(id), count(low) from events"
+    " full join spans on place > low and place < low + 9",
     "select count(*) from events a where exists"
     " (select 1 from events b where a.tag = b.tag and b.id > a.id)",
+    "select count(*) from events where (id, site) not in (select id, site from events where x > 0)",
+    "select count(*) from events a where not exists (select 1"
+    " from events where site = a.site and x > a.x)",
+    "select count(*) from (select id, place from events) a join (select low, high"
+    " from spans union all select 0, 1e8::int) b"
+    " on low < place + 5 and place < high",
     "select count(*) from spans where site::text in (select site::text from events)",
     "select id, sum(place) over (partition by site order by id rows 900 preceding) from events"
     " order by id",
@@ -94,7 +101,8 @@ def test_many_morsels(large, query):
 @pytest.mark.parametrize(
     "query",
     [
-        "select site, sum(x), avg(x), variance(x), string_agg(id::text, '') from events group by site",
+        "select site, sum(x), avg(x), variance(x), string_agg(id::text, '')"
+        " from events group by site",
         "select tag, sum(x) from events group by tag",
         "select sum(x) from (select x from events order by tag) t",
         "select e.id, low from spans s left join events e on e.place / 9 = low / 9 limit 25000",
@@ -138,7 +146,8 @@ def test_a_large_build_side_is_partitioned(ranks):
     [
         (WIDE_JOIN.replace(", sum(length(a.words))", ", min(words) > 'x'"), 1_966_667),
         (
-            "select count(*) from (select distinct i, 2 * i, -i from generate_series(1, 8000000) i) t",
+            "select count(*) from (select distinct i, 2 * i, -i"
+            " from generate_series(1, 8000000) i) t",
             8e6,
         ),
         (

@@ -154,7 +154,10 @@ CLEAN = [
     ("12", None, None, False, "", None),
     ("7", -2.0, datetime.date(2023, 1, 2), None, None, 4),
 ]
-CLEAN_TEXT = 'code,x,day,ok,note,n\n007,1.5,2024-02-13,true,"a ""b"",\nc",3\n12,,,false,"",\n7,-2,2023-01-02,,,4\n'
+CLEAN_TEXT = (
+    'code,x,day,ok,note,n\n007,1.5,2024-02-13,true,"a ""b"",\n'
+    'c",3\n12,,,false,"",\n7,-2,2023-01-02,,,4\n'
+)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +168,8 @@ CLEAN_TEXT = 'code,x,day,ok,note,n\n007,1.5,2024-02-13,true,"a ""b"",\nc",3\n12,
         CLEAN_TEXT.replace("12,,,", "12,NA,NA,").replace("true", "TRUE"),
         CLEAN_TEXT.replace("2024-02-13", "2/13/2024").replace("2023-01-02", "1/2/2023"),
         CLEAN_TEXT.replace("2024-02-13", "13/02/2024").replace("2023-01-02", "02/01/2023"),
-        'code;x;day;ok;note;n\r\n007;1,5;13.02.2024;true;"a ""b"",\nc";3\r\n12;;;false;"";\r\n7;-2;2.1.2023;;;4',
+        'code;x;day;ok;note;n\r\n007;1,5;13.02.2024;true;"a ""b"",\n'
+        'c";3\r\n12;;;false;"";\r\n7;-2;2.1.2023;;;4',
     ],
 )
 def test_text_as_people_save_it(text):
@@ -184,6 +188,29 @@ def test_types_fit_the_whole_of_all_files(ranks):
         ("012", None, 123456789012345678901),
         ("12", 70_000_000.25, 700_001),
     ]
+
+
+def test_patterns_go_into_folders_and_tell_the_file():
+    Path("a/b").mkdir(parents=True)
+    for path, text in {"t.csv": "1,NA", "a/t.csv": "2,", "a/b/t.csv": "3,NA"}.items():
+        Path(path).write_text(f"n,absent\n{text}\n")
+    query = "select filename, n, absent + 1 from '**/*.csv' order by n"
+    assert rows(query) == [("t.csv", 1, None), ("a/t.csv", 2, None), ("a/b/t.csv", 3, None)]
+    assert rows("select * from 'a/*.csv'") == [(2, None)]
+
+
+def test_quotes_and_spaces_keep_labels():
+    Path("t.csv").write_text('id, g, v\n"1.10", a, 2\n"1.1", "b" c, 3\n')
+    assert rows("select * from 't.csv'") == [("1.10", "a", 2), ("1.1", '"b" c', 3)]
+
+
+def test_annotations():
+    Path("t.bed").write_text("track name=x\nc1\t5\t9\tg\t0\t+\t10,20\n")
+    Path("t.gff3").write_text("##gff-version 3\nc1\tme\tgene\t6\t8\t.\t+\t.\tID=g\n###\n")
+    query = (
+        "select c6, g.score, attributes from 't.bed' b join 't.gff3' g on g.start_pos > b.start_pos"
+    )
+    assert rows(query) == [("10,20", None, "ID=g")]
 
 
 def test_doubtful_columns_are_told_and_faults_are_placed():
@@ -259,7 +286,7 @@ def test_other_commands_take_a_query_for_their_table(ranks):
     query = "select c0, c1 from 'all.npy' where c2 > 0"
     expected = whorl("kmeans", "some.npy", "-k4").stdout
     assert whorl("kmeans", "--query", query, "-k4", ranks=ranks).stdout == expected
-    edges = "select i, i + 1 as j from generate_series(1, 2) i"
+    edges = "select i, sum(i + 1::bigint) as j from generate_series(1, 2) i group by i"
     assert whorl("graph", "bfs", "--query", edges, "--source=2", ranks=ranks).stdout.split()[
         2:
     ] == ["1", "-1", "2", "0", "3", "1"]

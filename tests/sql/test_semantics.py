@@ -57,6 +57,19 @@ def text_of(query, *options):
             "b|007|ab|ba",
         ),
         ("'ACGT' ~ '^A.G', regexp_replace('a1b22', '[0-9]+', '#', 'g')", "true|a#b#"),
+        (
+            "round(5 / 2.0), (5 / 2.0)::int, round(2.5::float8), round(2.5::float8::numeric)",
+            "3|3|2|3",
+        ),
+        (
+            "to_char(to_date('3/4/2020', 'DD/MM/YYYY'), 'YYYY-MM'), date('2020-01-05 23:00-05')",
+            "2020-04|2020-01-05",
+        ),
+        ("'2020-01-05 23:00-05'::timestamptz", "2020-01-06 04:00:00"),
+        (
+            "initcap('été o''neil'), gcd(-12, 18), width_bucket(5, 0, 10, 4), concat(true)",
+            "Été O'Neil|6|3|t",
+        ),
         ("(1, 2) < (1, 3), (1, null) = (2, 3), 1 in (2, null)", "true|false|"),
         ("case when false then 1 / 0 else 2 end, coalesce(1, 1 / 0)", "2|1"),
         ("(1::double_double + 1e-25 - 1)::float8 between 0.99e-25 and 1.01e-25", "true"),
@@ -87,6 +100,20 @@ def test_scalar_values(values, expected):
             "9;;",
         ),
         (f"select case when x <> 1 then 4 / (x - 1) end from {A} order by x", ";4;"),
+        (
+            "select case when x <> 1 then (select max(y / (a.x - 1))"
+            f" from {B}) end from {A} order by x",
+            ";5;",
+        ),
+        (
+            "select case when x <> 1 then 5 / (x - 1) in (select y"
+            f" from {B}) end from {A} order by x",
+            ";true;",
+        ),
+        (f"select (x, 7) not in (select * from {B}) from {A} order by x", ";true;"),
+        (f"select round(avg(x)), (avg(x) + 1)::int from {A}", "2|3"),
+        ("select 1.5 union all select '1.54'", "1.50;1.54"),
+        ("select exists (select 1 from generate_series(1, 1000000000000))", "true"),
         (f"select 4 / x from {A} where x is null", ""),
         (f"select count(*), sum(x), max(x) from {A} where false", "0||"),
         (f"select x from {A} order by x desc", ";2;1"),
@@ -101,17 +128,20 @@ def test_scalar_values(values, expected):
         ),
         (f"select string_agg(x::text, '-' order by x desc) from {B}", "2-1-1"),
         (
-            "select count(*) from (select distinct x from (values (0::float8), ('-0'), ('nan'), ('nan')) v (x)) t",
+            "select count(*) from (select distinct x"
+            " from (values (0::float8), ('-0'), ('nan'), ('nan')) v (x)) t",
             "2",
         ),
         ("select sum(x) from (values (9223372036854775807), (1)) v (x)", "9223372036854775808"),
         ("select var_pop(1e9::float8 + i) from generate_series(1, 2) i", "0.25"),
         (
-            "with recursive r (n) as (select 0 union select (n + 3) % 7 from r) select count(*) from r",
+            "with recursive r (n) as (select 0 union select (n + 3) % 7"
+            " from r) select count(*) from r",
             "7",
         ),
         (
-            "with recursive r (n) as (select 1 union all select n + 1 from r where n < 5000) select sum(n) from r",
+            "with recursive r (n) as (select 1 union all select n + 1 from r"
+            " where n < 5000) select sum(n) from r",
             "12502500",
         ),
         ("select i from generate_series(1, 1000000000000) i limit 2 offset 1", "2;3"),
@@ -138,6 +168,10 @@ def test_answers(query, expected):
         ),
         ("select array[1]", "ARRAY is not supported (line 1, column 8)"),
         ("drop table t", "drop statement is not supported"),
+        (
+            "with recursive r (n) as (select 1 union all select max(n) from r) table r",
+            "recursive term",
+        ),
         ("select 1 from", "syntax error"),
         ("select " + "(" * 700 + "1" + ")" * 700, "nested too deeply"),
         ("select 1" + "+1" * 20000, "nested too deeply"),
@@ -149,7 +183,10 @@ def test_errors(query, message):
 
 
 def test_an_endless_recursion_ends():
-    query = "with recursive r (n) as (select 1 union all select n from r, (values (1), (2)) v) select count(*) from r"
+    query = (
+        "with recursive r (n) as (select 1 union all select n"
+        " from r, (values (1), (2)) v) select count(*) from r"
+    )
     assert "has not ended" in failure("sql", query, "--memory=200M")
 
 

@@ -43,7 +43,7 @@ def make_tables(seed):
 
 
 class Generator:
-    """A scope is a list of aliases, and each stands for a relation with all the columns of KINDS."""
+    """A scope is a list of aliases, each of a relation with all the columns of KINDS."""
 
     def __init__(self, seed):
         self.draw = random.Random(seed)
@@ -168,10 +168,12 @@ class Generator:
             lambda: f"select distinct {plain}",
             lambda: f"select {plain} order by 1, 2 desc, 3, 4, 5, 6, 7 limit 12",
             lambda: (
-                f"select k, count(n) as n, {extremes}, bool_and(b) as b from (select {plain}) g group by k"
+                f"select k, count(n) as n, {extremes}, bool_and(b)"
+                f" as b from (select {plain}) g group by k"
             ),
             lambda: (
-                f"select {everything} from t3 {operation} select {everything} from t3 z where {self.condition(['z'], 0)}"
+                f"select {everything} from t3 {operation} select {everything}"
+                f" from t3 z where {self.condition(['z'], 0)}"
             ),
         )
 
@@ -245,7 +247,10 @@ class Generator:
             ]
         elif shape < 0.6:
             own, inner = self.source(scope, 1)
-            rest = f"from {text} left join lateral (select {self.column('int', inner)} as v {own}) l on true"
+            rest = (
+                f"from {text} left"
+                f" join lateral (select {self.column('int', inner)} as v {own}) l on true"
+            )
             cells = [self.column("int", scope), "l.v"]
         elif shape < 0.85:
             keys = sorted({self.column(self.kind(), scope) for _ in range(self.draw.randint(0, 2))})
@@ -259,7 +264,10 @@ class Generator:
             grouping = self.draw.choice(["{}", "{}", "rollup ({})"]).format(", ".join(keys))
             rest += f" group by {grouping}" if keys else ""
         else:
-            rest = f"from {self.draw.choice(['t2', 't3', 't4'])} w where {self.condition(['w'], 0)} or w.id % 3 > 0"
+            rest = (
+                f"from {self.draw.choice(['t2', 't3', 't4'])} w"
+                f" where {self.condition(['w'], 0)} or w.id % 3 > 0"
+            )
             cells = ["w.id", self.window(["w"]), self.window(["w"])]
         names = [f"c{place}" for place in range(len(cells))]
         targets = ", ".join(f"{cell} as {name}" for cell, name in zip(cells, names, strict=True))

@@ -70,6 +70,7 @@ add_library(whorl_io STATIC
   read/input_file.cpp
   read/npy_header.cpp
   read/npy_source.cpp
+  read/parquet_numbers.cpp
   read/reading.cpp
   read/row_collector.cpp
   read/row_source.cpp

@@ -45,14 +45,21 @@ struct Query::State {
       if (context.cluster().is_root()) writer.emplace(context, file, format, query.fields());
     });
     const std::size_t rows =
-        query.run(context, [&](const sql::Batch& batch) { return writer && writer->add(batch); });
+        run([&](const sql::Batch& batch) { return writer && writer->add(batch); }).rows;
     context.cluster().together([&] {
       if (writer) writer->finish();
     });
     return rows;
   }
 
+  const sql::Query::Outcome& run(const std::function<bool(const sql::Batch&)>& take,
+                                 bool is_for_all = false) {
+    return outcome = query.run(context, take, {gpu, is_for_all, !take});
+  }
+
   Context& context;
+  sql::GpuOptions gpu;
+  sql::Query::Outcome outcome;
   std::map<std::string, QueryTable> named;
   std::map<std::string, sql::TablePointer> streams;
   TableOpener opener;
@@ -70,15 +77,22 @@ std::size_t Query::write_parquet(OutputFile& file) const {
   return state_->write(file, FileFormat{Format::parquet});
 }
 std::string Query::explain() const { return state_->query.explain(); }
-std::string Query::analyze() const { return state_->query.analyze(state_->context); }
+std::string Query::analyze() const { return state_->run(nullptr).plan; }
+void Query::use_gpu_for_all() { state_->gpu.takes_all = true; }
+
+std::vector<std::pair<std::string, std::string>> Query::devices() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const auto& [name, actual] : state_->outcome.steps) all.emplace_back(name, actual.device());
+  return all;
+}
 
 void Query::to_arrow(ArrowArrayStream* stream) const {
   const auto schema = arrow_schema(state_->query.fields(), true);
   arrow::RecordBatchVector batches;
-  Slabs slabs(1 << 16,
-              [&](const sql::Batch& rows) { batches.push_back(to_record_batch(rows, schema)); });
-  state_->query.run_for_all(state_->context,
-                            [&](const sql::Batch& batch) { return slabs.add(batch), true; });
+  sql::Slabs slabs(1 << 16, slab_text_bytes, [&](const sql::Batch& rows) {
+    batches.push_back(to_record_batch(rows, schema));
+  });
+  state_->run([&](const sql::Batch& batch) { return slabs.add(batch), true; }, true);
   slabs.flush();
   check<Error>(arrow::ExportRecordBatchReader(
       checked<Error>(arrow::RecordBatchReader::Make(batches, schema)), stream));

@@ -26,6 +26,11 @@ class Query {
   /// The paths of the files that it reads.
   [[nodiscard]] const std::vector<std::string>& files() const;
 
+  /// In a context with a GPU: every operator that can runs there, whatever the cost model says.
+  void use_gpu_for_all();
+  /// After a run with a GPU: each step of the plan, with "cpu", "gpu" or "both".
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> devices() const;
+
   /// As write_table. Returns the number of rows.
   std::size_t write(OutputFile& file) const;
   /// The same as Parquet, whatever the file's name.

@@ -27,6 +27,7 @@ WHORL_INLINE double side_of(const X& x, const Y& y) {
 }
 }  // namespace detail
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define WHORL_UNARY(name)                            \
   template <Extended T>                              \
   [[nodiscard]] WHORL_PORTABLE T name(const T& x) {  \
@@ -51,7 +52,6 @@ WHORL_INLINE double side_of(const X& x, const Y& y) {
   [[nodiscard]] WHORL_PORTABLE bool operator sign(const X& x, const Y& y) { \
     return detail::side_of(x, y) sign 0;                                    \
   }
-// NOLINTBEGIN(bugprone-macro-parentheses)
 WHORL_UNARY_FUNCTIONS(WHORL_UNARY)
 WHORL_BINARY_FUNCTIONS(WHORL_BINARY)
 WHORL_OPERATOR(+, add)

@@ -73,6 +73,7 @@ class MultiTerm {
   }
   template <const double (&table)[5]>
   WHORL_INLINE static MultiTerm of_table() {
+    // NOLINTNEXTLINE(readability-redundant-parentheses): it misreads references to arrays.
     return MultiTerm(detail::constant<detail::Lane, count, table>());
   }
 

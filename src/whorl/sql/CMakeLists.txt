@@ -8,6 +8,14 @@ add_library(whorl_sql STATIC
   bind/subqueries.cpp
   bind/syntax.cpp
   bind/windows.cpp
+  device/columns.cpp
+  device/compiler.cpp
+  device/coprocessor.cpp
+  device/group_step.cpp
+  device/join_step.cpp
+  device/placement.cpp
+  device/row_steps.cpp
+  device/segment.cpp
   execute/aggregate.cpp
   execute/execution.cpp
   execute/flow.cpp
@@ -26,6 +34,7 @@ add_library(whorl_sql STATIC
   expression/arithmetic.cpp
   expression/casts.cpp
   expression/comparisons.cpp
+  expression/date_formats.cpp
   expression/dates.cpp
   expression/evaluate.cpp
   expression/expression.cpp
@@ -42,6 +51,7 @@ add_library(whorl_sql STATIC
   plan/optimize.cpp
   plan/plan.cpp
   plan/prune.cpp
+  plan/unnest.cpp
   query.cpp
   table.cpp
   values/calendar.cpp

@@ -1,27 +1,34 @@
 #pragma once
-#include "whorl/runtime/context.hpp"
-#include "whorl/sql/plan/plan.hpp"
+#include "whorl/sql/device/coprocessor.hpp"
+#include "whorl/sql/plan/explain.hpp"
 
 namespace whorl::sql {
 /// A query that is planned. All members are collective, and throw InputError on all ranks.
 class Query {
  public:
+  struct Options {
+    GpuOptions gpu;
+    bool is_for_all = false;  ///< Every rank gets the rows, and not the root alone.
+    bool measures = false;    ///< Counts each step's rows and time.
+  };
+  struct Outcome {
+    std::size_t rows = 0;
+    /// In the order of the plan's lines, if it was measured or had a GPU.
+    std::vector<std::pair<std::string, Actual>> steps;
+    std::string plan;            ///< With what they did.
+    double copying_seconds = 0;  ///< To and from this rank's GPU, if it was measured.
+  };
+
   Query(std::string text, const Catalog& catalog);
 
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
-  /// Gives the rows to `take` in order, on the root's calling thread, for as long as it returns
-  /// true. Returns how many there were.
-  std::size_t run(Context& context, const std::function<bool(const Batch&)>& take) const;
-  /// The same on every rank.
-  void run_for_all(Context& context, const std::function<bool(const Batch&)>& take) const;
   [[nodiscard]] std::string explain() const;
-  /// As explain(), with what each step did in a run.
-  [[nodiscard]] std::string analyze(Context& context) const;
+  /// Gives the rows to `take` in order, on the calling thread, for as long as it returns true.
+  /// Without `take`, they are dropped where they are made.
+  Outcome run(Context& context, const std::function<bool(const Batch&)>& take,
+              const Options& options) const;
 
  private:
-  std::size_t run(Context& context, const std::function<bool(const Batch&)>& take,
-                  bool is_for_all) const;
-
   Registry registry_;
   Plan plan_;
   Columns columns_;

@@ -70,6 +70,8 @@ class Concatenation final : public Table {
       rows += part->rows;
       places_.push_back(match_fields(*part));
     }
+    if (std::ranges::count(fields, "filename", &Field::name) == 0)
+      fields.push_back({"filename", Kind::text, "", true});
   }
 
   [[nodiscard]] std::unique_ptr<Cursor> open(std::size_t morsel,
@@ -78,15 +80,23 @@ class Concatenation final : public Table {
     auto cursor = std::make_unique<Casting>();
     std::vector<std::size_t> places;
     for (const std::size_t field : wanted) {
+      if (fields[field].is_extra) {
+        cursor->slots.push_back(0);
+        cursor->values.push_back(
+            located({constant(Vector::of_text(Kind::text, parts_[part]->name))}, {})[0]);
+        continue;
+      }
+      cursor->slots.push_back(places.size());
       places.push_back(places_[part][field]);
-      const Expr own = column({0, parts_[part]->fields[places.back()].type});
-      cursor->casts.push_back(cast(own, fields[field].type));
+      cursor->values.push_back(
+          cast(column({0, parts_[part]->fields[places.back()].type}), fields[field].type));
     }
     cursor->inner = parts_[part]->open(morsel - firsts_[part], places);
     return cursor;
   }
 
   [[nodiscard]] std::optional<Vector> bounds(std::size_t morsel, std::size_t field) const override {
+    if (fields[field].is_extra) return std::nullopt;
     const std::size_t part = part_of(morsel);
     const auto found = parts_[part]->bounds(morsel - firsts_[part], places_[part][field]);
     return found && found->type == fields[field].type ? found : std::nullopt;
@@ -94,16 +104,19 @@ class Concatenation final : public Table {
 
  private:
   struct Casting final : Cursor {
-    std::size_t next() override { return inner->next(); }
+    std::size_t next() override { return count = inner->next(); }
     Vector column(std::size_t at, const Picks* picked) override {
-      const Vector cells = inner->column(at, picked);
-      return evaluate(*casts[at], {cells.size, {cells}});
+      if (values[at]->is_constant()) return evaluate(*values[at], {count}, picked);
+      const Vector cells = inner->column(slots[at], picked);
+      return evaluate(*values[at], {cells.size, {cells}});
     }
     std::shared_ptr<const Coding> coded(std::size_t at, const Picks* picked) override {
-      return casts[at]->is_column() ? inner->coded(at, picked) : nullptr;
+      return values[at]->is_column() ? inner->coded(slots[at], picked) : nullptr;
     }
     std::unique_ptr<Cursor> inner;
-    std::vector<Expr> casts;
+    std::size_t count = 0;
+    std::vector<std::size_t> slots;
+    std::vector<Expr> values;  // Of the inner column in that slot, or a constant.
   };
 
   [[nodiscard]] std::size_t part_of(std::size_t morsel) const {
@@ -171,7 +184,6 @@ TablePointer series_table(Type type, Word first, Word last, Word step) {
 }
 
 TablePointer concatenate(std::string name, std::vector<TablePointer> parts) {
-  if (parts.size() == 1) return parts.front();
   auto table = std::make_shared<Concatenation>(std::move(parts));
   table->name = std::move(name);
   return table;

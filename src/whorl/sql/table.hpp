@@ -13,6 +13,7 @@ struct Field {
   std::string name;
   Type type;
   std::string unsupported;  ///< The file's own name for a type that queries can't use, or empty.
+  bool is_extra = false;    ///< A star leaves it out.
 };
 
 /// Walks through the batches of one morsel.
@@ -55,7 +56,8 @@ using TablePointer = std::shared_ptr<const Table>;
 [[nodiscard]] TablePointer table_of(std::string name, std::vector<Field> fields, Batch rows);
 /// From `first` to `last`.
 [[nodiscard]] TablePointer series_table(Type type, Word first, Word last, Word step);
-/// One after another, with fields matched by name. Throws InputError if they can't be.
+/// One after another, with fields matched by name, and the extra field `filename`. Throws
+/// InputError if they can't be.
 [[nodiscard]] TablePointer concatenate(std::string name, std::vector<TablePointer> parts);
 
 /// Finds a table by its name, or by the quoted path of a file. Collective. Null if there is none.

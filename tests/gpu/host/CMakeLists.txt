@@ -30,6 +30,7 @@ use_host_gpu(host_gpu_ranks_test)
 # Run by the Python tests.
 add_executable(host_gpu_bench ${bench_source})
 target_include_directories(host_gpu_bench PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+target_link_libraries(host_gpu_bench PRIVATE gpu_bench_sql)
 use_host_gpu(host_gpu_bench)
 
 add_executable(host_gpu_whorl $<TARGET_OBJECTS:whorl>)

@@ -1,9 +1,11 @@
 #include <arrow/array/array_binary.h>
+#include <arrow/array/array_decimal.h>
 #include <arrow/array/array_dict.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -47,6 +49,16 @@ Cell cell_of(const arrow::Array& array, std::int64_t row) {
       return value(float{});
     case arrow::Type::DOUBLE:
       return value(double{});
+    case arrow::Type::DECIMAL128: {
+      const auto& decimals = static_cast<const arrow::Decimal128Array&>(array);
+      const std::string text = decimals.FormatValue(row);
+      std::int64_t whole = 0;
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
+      if (error == std::errc{} && *end == '\0') return whole;
+      if (text.find_first_of(".E") == std::string::npos)
+        throw InputError(text + " is beyond 64 bits; give it as text or as a double");
+      return std::stod(text);
+    }
     case arrow::Type::STRING:
       return static_cast<const arrow::StringArray&>(array).GetView(row);
     case arrow::Type::LARGE_STRING:

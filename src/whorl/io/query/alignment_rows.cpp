@@ -31,6 +31,8 @@ class AlignmentRows final : public HtsRecords {
 
   bool next() override {
     const int status = sam_read1(file_, header_.get(), record_.get());
+    if (status < -1 && sam_hdr_nref(header_.get()) == 0)
+      throw InputError("no header names its contig; samtools view -h keeps that");
     if (status < -1) throw InputError("it is damaged or cut short");
     return status >= 0;
   }

@@ -20,7 +20,7 @@ using Id = arrow::Type;
 constexpr const char* type_key = "whorl:type";
 
 std::optional<Type> type_of(const arrow::DataType& type) {
-  static const std::map<Id::type, Type> plain{{Id::NA, Kind::text},
+  static const std::map<Id::type, Type> plain{{Id::NA, Kind::unknown},
                                               {Id::BOOL, Kind::boolean},
                                               {Id::INT8, Kind::smallint},
                                               {Id::UINT8, Kind::smallint},

@@ -51,6 +51,10 @@ class HtsTable final : public Table {
     });
     context.cluster().broadcast(starts_);
     context.cluster().broadcast(is_biallelic);
+    if (!is_biallelic)
+      context.observer().note(name +
+                              ": some records have several ALTs, so INFO keys with a value for "
+                              "each, such as AF, are text");
     context.cluster().together([&] { fields = Reader(path_).records().fields(is_biallelic); });
     morsels = starts_.size() - 1;
     rows = static_cast<double>(starts_.back().record);

@@ -63,20 +63,6 @@ ColumnGroup as_numbers(const Vector& cells) {
 }
 }  // namespace
 
-void Slabs::add(const Batch& batch) {
-  waiting_.append(batch);
-  for (const Vector& column : batch.columns) {
-    for (const Text& text : std::span(column.cells<Text>(), column.type.is_text() ? batch.rows : 0))
-      text_bytes_ += text.view().size();
-  }
-  if (waiting_.rows() >= rows_ || text_bytes_ >= std::size_t{16} << 20) flush();
-}
-
-void Slabs::flush() {
-  if (waiting_.rows() > 0) take_(std::exchange(waiting_, {}).batch());
-  text_bytes_ = 0;
-}
-
 ResultWriter::ResultWriter(const Context& context, OutputFile& file,
                            std::optional<FileFormat> format, std::vector<Field> fields)
     : context_(context),
@@ -85,7 +71,7 @@ ResultWriter::ResultWriter(const Context& context, OutputFile& file,
       fields_(std::move(fields)),
       slabs_(std::clamp<std::size_t>(
                  (std::size_t{1} << (format_.is_text() ? 17 : 20)) / fields_.size(), 1, 1 << 17),
-             [this](const Batch& rows) { write(rows); }) {
+             slab_text_bytes, [this](const Batch& rows) { write(rows); }) {
   if (!format) check_table_path(file.path(), !std::ranges::all_of(fields_, suits_npy));
   if (format_.format == Format::npy) {
     slab_encoder_ = make_npy_encoder(file, 0);

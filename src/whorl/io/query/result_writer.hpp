@@ -4,21 +4,7 @@
 #include "whorl/sql/table.hpp"
 
 namespace whorl::io {
-/// Regroups rows into larger batches, which the rows alone cut.
-class Slabs {
- public:
-  Slabs(std::size_t rows, std::function<void(const sql::Batch&)> take)
-      : rows_(rows), take_(std::move(take)) {}
-
-  void add(const sql::Batch& batch);
-  void flush();
-
- private:
-  std::size_t rows_;
-  std::function<void(const sql::Batch&)> take_;
-  sql::Builder waiting_;
-  std::size_t text_bytes_ = 0;
-};
+inline constexpr std::size_t slab_text_bytes = std::size_t{16} << 20;
 
 /// Writes a query's rows on the root.
 class ResultWriter {
@@ -40,7 +26,7 @@ class ResultWriter {
   OutputFile& file_;
   FileFormat format_;
   std::vector<sql::Field> fields_;
-  Slabs slabs_;
+  sql::Slabs slabs_;
   std::unique_ptr<Encoder> slab_encoder_;
   std::unique_ptr<BatchEncoder> batch_encoder_;
   bool has_written_ = false;

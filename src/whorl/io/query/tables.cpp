@@ -3,24 +3,43 @@
 #include <glob.h>
 
 #include <filesystem>
+#include <set>
 
 #include "whorl/core/scratch_file.hpp"
 #include "whorl/io/variants/hts_input.hpp"
 
 namespace whorl::io {
 namespace {
+/// A folder's name of ** stands for any number of folders.
+void add_matches(const std::string& pattern, std::set<std::string>& paths) {
+  if (const std::size_t at = pattern.find("**"); at != std::string::npos) {
+    const std::string after = pattern.substr(at + 2);
+    std::string above = pattern.substr(0, at);
+    if (!above.empty() && !above.ends_with('/'))
+      throw InputError(pattern + ": ** must stand for a whole folder's name");
+    for (std::set<std::string> deeper{above}; !deeper.empty(); add_matches(above += "*/", deeper)) {
+      add_matches(above + (after.starts_with('/') ? after.substr(1) : "*" + after), paths);
+      deeper.clear();
+    }
+    return;
+  }
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  if (glob(pattern.c_str(), GLOB_NOSORT | GLOB_TILDE, nullptr, &found) == 0)
+    paths.insert(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+}
+
 std::vector<std::string> files_like(const std::string& pattern) {
   std::error_code absent;
   if (std::filesystem::exists(pattern, absent) ||
       (pattern.find_first_of("*?[") == std::string::npos && !pattern.starts_with('~')))
     return {pattern};
-  glob_t found{};
-  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-  if (glob(pattern.c_str(), GLOB_NOSORT | GLOB_TILDE, nullptr, &found) != 0)
-    throw InputError(pattern + ": no file matches it");
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  std::ranges::sort(paths);
-  return paths;
+  std::set<std::string> paths;
+  add_matches(pattern, paths);
+  std::erase_if(
+      paths, [&](const std::string& path) { return std::filesystem::is_directory(path, absent); });
+  if (paths.empty()) throw InputError(pattern + ": no file matches it");
+  return {paths.begin(), paths.end()};
 }
 }  // namespace
 
@@ -43,7 +62,8 @@ sql::TablePointer TableOpener::open(const std::string& pattern) {
   }
   const auto typed = text_tables(context_, texts, layout_);
   for (auto next = typed.begin(); sql::TablePointer& part : parts) part = part ? part : *next++;
-  return opened_[pattern] = sql::concatenate(pattern, std::move(parts));
+  return opened_[pattern] =
+             paths[0] == pattern ? parts[0] : sql::concatenate(pattern, std::move(parts));
 }
 
 // Only the root can read a pipe, and passes it on.
@@ -99,7 +119,7 @@ sql::TablePointer TableOpener::open_binary(const LocalFile& file) {
     if (format.format == Format::parquet) table = parquet_table(file);
     if (format.format == Format::ipc) table = ipc_table(file, context_);
     if (format.format == Format::npy) table = npy_table(file);
-    if (table || named) return;
+    if (table || named || !annotation_columns(file.name).empty()) return;
     const HtsInput probe(file.path);
     if (probe.format.format == cram)
       throw InputError("CRAM is not supported as a table; samtools view -b turns it into BAM");

@@ -46,6 +46,8 @@ class TableOpener {
 [[nodiscard]] sql::TablePointer stream_table(const std::string& name, ArrowArrayStream* stream);
 /// Collective. VCF, BCF, SAM or BAM, plain or in BGZF.
 [[nodiscard]] sql::TablePointer hts_table(Context& context, const LocalFile& file);
+/// The names of the columns of BED, GFF or GTF, if the file has such a name.
+[[nodiscard]] std::vector<std::string> annotation_columns(const std::string& path);
 /// Collective. For UTF-8. A column has the first type that fits all its cells in all the files.
 [[nodiscard]] std::vector<sql::TablePointer> text_tables(Context& context,
                                                          const std::vector<LocalFile>& files,

@@ -75,13 +75,16 @@ unsigned ways_to_read(std::string_view cell, const NumberStyle& style) {
 bool has_unclear_order(unsigned ways) { return (ways & (any_order | without_order)) == any_order; }
 }  // namespace
 
-void Evidence::add(std::string_view cell, const NumberStyle& style, std::size_t line) {
+void Evidence::add(std::string_view cell, bool was_quoted, const NumberStyle& style,
+                   std::size_t line) {
   cell = trimmed(cell);
   if (is_missing(cell) || (words > 16 && words > values / 2)) return;
   const std::string_view rest = cell.substr(cell[0] == '-' || cell[0] == '+' ? 1 : 0);
   const bool is_whole = !rest.empty() && std::ranges::all_of(rest, is_digit);
   unsigned own = is_whole ? ways_as_whole(cell, rest.size()) : ways_to_read(cell, style);
   if (is_whole && rest.size() > 1 && rest[0] == '0') own = 0, has_leading_zero = true;
+  has_long_whole |= is_whole && rest.size() > 15 && (rest.size() > 16 || rest > "9007199254740992");
+  has_unquoted |= !was_quoted;
   ways &= own;
   ++values;
   if (own == 0 && words++ == 0) first_word_line = line;
@@ -93,10 +96,12 @@ void Evidence::add(const Evidence& later) {
   values += later.values;
   words += later.words;
   has_leading_zero |= later.has_leading_zero;
+  has_long_whole |= later.has_long_whole;
+  has_unquoted |= later.has_unquoted;
 }
 
 Type Evidence::type() const {
-  if (values == 0) return Kind::text;
+  if (values == 0) return Kind::unknown;
   if ((ways & as_flag) != 0) return Kind::boolean;
   if ((ways & as_bigint) != 0) return Kind::bigint;
   if ((ways & as_decimal) != 0) return {Kind::decimal, Type::most_digits};
@@ -106,6 +111,8 @@ Type Evidence::type() const {
 }
 
 std::string Evidence::doubt() const {
+  if (type().is_float() && has_long_whole)
+    return "some cells are no whole numbers; that rounds those beyond 2^53";
   if (!type().is_text() || values == 0 || has_leading_zero) return "";
   if (has_unclear_order(ways))
     return "nothing shows whether its dates have the day or the month first";
@@ -121,9 +128,12 @@ bool read_cell(std::string_view cell, const Evidence& evidence, const NumberStyl
   if (is_missing(cell)) return false;
   if (column.type.is_float()) {
     column.cells<double>()[row] = parse_number(cell, style).value_or(NAN);
-  } else if (column.type.is_moment() && (evidence.ways & without_order) == 0) {
-    parse_value(reordered(cell, (evidence.ways & day_first) != 0).value_or(std::string(cell)),
-                column, row);
+  } else if (column.type.is_moment()) {
+    const auto turned = (evidence.ways & without_order) == 0
+                            ? reordered(cell, (evidence.ways & day_first) != 0)
+                            : std::nullopt;
+    const Word time = parse_timestamp(turned ? *turned : cell, true).value_or(0);
+    column.cells<Word>()[row] = column.type.kind == Kind::date ? time / microseconds_per_day : time;
   } else {
     parse_value(cell, column, row);
   }

@@ -6,11 +6,11 @@
 namespace whorl::io {
 /// What a column's cells have shown so far.
 struct Evidence {
-  void add(std::string_view cell, const NumberStyle& style, std::size_t line);
+  void add(std::string_view cell, bool was_quoted, const NumberStyle& style, std::size_t line);
   /// For later cells.
   void add(const Evidence& later);
   [[nodiscard]] sql::Type type() const;
-  /// Why a column that has nearly only numbers or dates is text, or empty.
+  /// What may surprise about its type, or empty.
   [[nodiscard]] std::string doubt() const;
 
   unsigned ways = ~0U;  ///< A bit for each way to read a cell that suits all.
@@ -18,6 +18,8 @@ struct Evidence {
   std::size_t words = 0;  ///< Cells that can only be text.
   std::size_t first_word_line = 0;
   bool has_leading_zero = false;
+  bool has_long_whole = false;  ///< One that a double would round.
+  bool has_unquoted = false;
 };
 
 /// For a cell that the evidence has seen, in a column that is not text. Returns false for NULL.

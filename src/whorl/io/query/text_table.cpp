@@ -14,6 +14,8 @@ using namespace sql;
 constexpr std::size_t morsel_bytes = std::size_t{2} << 20;
 using Cells = std::vector<std::string_view>;
 
+bool is_in_quotes(std::string_view cell) { return is_quoted(cell) && trimmed(cell).ends_with('"'); }
+
 /// Splits a text into rows. Most have no quote, and need no search for its end.
 class Rows {
  public:
@@ -51,21 +53,23 @@ class Rows {
 
 struct Findings {
   void write(ByteWriter& writer) const {
-    writer.write(columns), writer.write(rows), writer.write(empty_rows);
+    writer.write(columns), writer.write(std::array{rows, empty_rows, odd_quote_line});
   }
   static Findings read(ByteReader& reader) {
     return {reader.read<std::vector<Evidence>>(), reader.read<std::size_t>(),
-            reader.read<std::size_t>()};
+            reader.read<std::size_t>(), reader.read<std::size_t>()};
   }
   void add(const Findings& later) {
     for (std::size_t at = 0; at < later.columns.size(); ++at) columns[at].add(later.columns[at]);
     rows += later.rows;
     empty_rows += later.empty_rows;
+    if (odd_quote_line == 0) odd_quote_line = later.odd_quote_line;
   }
 
   std::vector<Evidence> columns;
   std::size_t rows = 0;
   std::size_t empty_rows = 0;
+  std::size_t odd_quote_line = 0;  // The first where a quoted cell has both tabs and line breaks.
 };
 
 class TextTable final : public Table {
@@ -95,7 +99,8 @@ class TextTable final : public Table {
     for (std::size_t at = 0; at < found_.columns.size(); ++at) {
       if (dialect_.schema.columns[at].role == FileColumn::Role::spare) continue;
       if (const std::string doubt = found_.columns[at].doubt(); !doubt.empty())
-        request_.note(fmt::format("read column {} as text, since {}", shown(name_at(at)), doubt));
+        request_.note(fmt::format("read column {} as {}, since {}", shown(name_at(at)),
+                                  found_.columns[at].type().name(), doubt));
       found_.columns[at] = of_all_files.at(name_at(at));
       fields.push_back({name_at(at), found_.columns[at].type()});
       places_.push_back(at);
@@ -123,6 +128,9 @@ class TextTable final : public Table {
     const std::string head(cutter.head());
     refuse_other_formats(head);
     require_text(head, 1, request_);
+    if (const auto names = annotation_columns(name);
+        !names.empty() && request_.options.header != true)
+      return name_columns(head, names);
     const Sample sample = take_sample(head, request_.options);
     if (sample.rows.empty()) std::ignore = cutter.next(sample.delimiter);
     dialect_ = detect_dialect(sample, request_);
@@ -130,7 +138,41 @@ class TextTable final : public Table {
     std::iota(all.begin(), all.end(), 0);
     style_ = choose_number_style(std::span(sample.rows).subspan(dialect_.first_data_row),
                                  dialect_.delimiter, all, request_);
+    style_.grouped = style_.grouped && style_.decimal == ',';
+    const auto is_set_off = [](std::string_view cell) { return cell.starts_with(' '); };
+    const Cells& last = sample.rows.back().fields;
+    trims_ = last.size() > 1 &&
+             std::all_of(last.begin() + 1, last.end(),
+                         [&](std::string_view cell) { return cell.empty() || is_set_off(cell); }) &&
+             std::ranges::any_of(last, is_set_off);
+    if (!dialect_.schema.named && !request_.options.header)
+      request_.note(
+          "found no header, so the columns are c0, c1 …; --header yes makes the first row one");
     cutter.skip_to(dialect_.body);
+  }
+
+  void name_columns(std::string_view head, const std::vector<std::string>& names) {
+    is_annotation_ = true;
+    dialect_.delimiter =
+        request_.options.delimiter.value_or(head.find('\t') == std::string_view::npos ? ' ' : '\t');
+    Rows first(head, dialect_.delimiter, 1);
+    Cells cells;
+    std::optional<Record> record;
+    do record = first.next(cells);
+    while (record && (is_remark(*record) || is_blank_row(cells)));
+    for (std::size_t at = 0; at < (record ? cells.size() : names.size()); ++at)
+      dialect_.schema.columns.push_back({at < names.size() ? names[at] : default_name(at)});
+  }
+
+  /// Where numbers are written without quotes, those within them are labels.
+  void keep_quoted_numbers_as_text() {
+    const auto is_bare_number = [](const Evidence& one) {
+      return one.type().is_number() && one.has_unquoted;
+    };
+    if (style_.decimal != '.' || std::ranges::none_of(found_.columns, is_bare_number)) return;
+    for (Evidence& one : found_.columns) {
+      if (one.type().is_number() && !one.has_unquoted) one.ways = 0, one.words = one.values;
+    }
   }
 
   void survey(Context& context, Cutter& cutter) {
@@ -160,6 +202,12 @@ class TextTable final : public Table {
       context.report({"reading", "bytes", static_cast<double>(cutter.place().offset),
                       static_cast<double>(file_.bytes.size())});
     }
+    keep_quoted_numbers_as_text();
+    if (found_.odd_quote_line > 0)
+      request_.note(
+          fmt::format("line {}: read a quoted cell with tabs and line breaks as one; if its quote "
+                      "is stray, it hides rows",
+                      found_.odd_quote_line));
     morsels = edges_.size() - 1;
     rows = static_cast<double>(found_.rows);
     if (found_.empty_rows > 0)
@@ -175,15 +223,22 @@ class TextTable final : public Table {
     Findings found{std::vector<Evidence>(dialect_.schema.columns.size())};
     Rows all(chunk.text, dialect_.delimiter, chunk.start.line);
     for (Cells cells; const auto record = all.next(cells);) {
+      if (is_remark(*record)) continue;
       if (is_blank_row(cells)) {
         found.empty_rows += cells.size() == found.columns.size() ? 1 : 0;
         continue;
       }
       if (needs_checks || cells.size() != found.columns.size()) checker.check_shape(*record, cells);
-      for (std::size_t at = 0; at < found.columns.size(); ++at)
-        needs_checks&& is_quoted(cells[at])
-            ? found.columns[at].add(unquoted(cells[at]), style_, record->line)
-            : found.columns[at].add(cells[at], style_, record->line);
+      for (std::size_t at = 0; at < found.columns.size(); ++at) {
+        if (!needs_checks || !is_in_quotes(cells[at])) {
+          found.columns[at].add(plain(cells[at]), false, style_, record->line);
+          continue;
+        }
+        found.columns[at].add(unquoted(cells[at]), true, style_, record->line);
+        const bool may_be_stray =
+            cells[at].find('\t') != std::string_view::npos && count_line_breaks(cells[at]) > 0;
+        if (may_be_stray && found.odd_quote_line == 0) found.odd_quote_line = record->line;
+      }
       ++found.rows;
     }
     return found;
@@ -192,12 +247,22 @@ class TextTable final : public Table {
   /// Returns false for NULL.
   bool read_into(Vector& column, std::size_t row, std::string_view cell, std::size_t place,
                  Heap& heap) const {
-    if (!column.type.is_text()) {
-      return is_quoted(cell) ? read_cell(unquoted(cell), found_.columns[place], style_, column, row)
-                             : read_cell(cell, found_.columns[place], style_, column, row);
+    if (column.type.kind != Kind::text) {
+      return is_in_quotes(cell)
+                 ? read_cell(unquoted(cell), found_.columns[place], style_, column, row)
+                 : read_cell(plain(cell), found_.columns[place], style_, column, row);
     }
-    column.cells<Text>()[row] = is_quoted(cell) ? heap.add(unquoted(cell)) : Text(cell);
-    return !cell.empty();
+    column.cells<Text>()[row] = is_in_quotes(cell) ? heap.add(unquoted(cell)) : Text(plain(cell));
+    return !plain(cell).empty();
+  }
+
+  [[nodiscard]] std::string_view plain(std::string_view cell) const {
+    return is_annotation_ && cell == "." ? "" : trims_ ? trimmed(cell) : cell;
+  }
+
+  [[nodiscard]] bool is_remark(const Record& record) const {
+    return is_annotation_ && (record.text.starts_with('#') || record.text.starts_with("track ") ||
+                              record.text.starts_with("browser "));
   }
 
   Batch read_batch(Rows& rest, const std::vector<std::size_t>& wanted,
@@ -207,8 +272,9 @@ class TextTable final : public Table {
     Batch batch;
     for (const std::size_t field : wanted)
       batch.columns.emplace_back(fields[field].type, batch_rows).heap = heap;
-    for (Cells cells; batch.rows < batch_rows && rest.next(cells);) {
-      if (is_blank_row(cells)) continue;
+    Cells cells;
+    for (std::optional<Record> record; batch.rows < batch_rows && (record = rest.next(cells));) {
+      if (is_remark(*record) || is_blank_row(cells)) continue;
       if (cells.size() < found_.columns.size()) fail_on_change();
       for (std::size_t at = 0; at < wanted.size(); ++at) {
         Vector& column = batch.columns[at];
@@ -227,11 +293,22 @@ class TextTable final : public Table {
   Request request_;
   Dialect dialect_;
   NumberStyle style_;
+  bool is_annotation_ = false;
+  bool trims_ = false;  // A space follows each separator.
   std::vector<TextPlace> edges_;
   Findings found_;
   std::vector<std::size_t> places_;  // Of each field among the file's columns.
 };
 }  // namespace
+
+std::vector<std::string> annotation_columns(const std::string& path) {
+  std::string name = ascii_lower(path);
+  if (compression_of_name(name) != Compression::none) name.resize(name.rfind('.'));
+  if (name.ends_with(".bed")) return {"chrom", "start_pos", "end_pos", "name", "score", "strand"};
+  if (!name.ends_with(".gff") && !name.ends_with(".gff3") && !name.ends_with(".gtf")) return {};
+  return {"chrom", "source", "type",  "start_pos", "end_pos",
+          "score", "strand", "phase", "attributes"};
+}
 
 std::vector<TablePointer> text_tables(Context& context, const std::vector<LocalFile>& files,
                                       const ReadOptions& layout) {

@@ -73,6 +73,14 @@ class VariantRows final : public HtsRecords {
                               : cells_[field > info_place ? field - infos_.size() : field];
     if (column.type.kind == Kind::boolean) return column.cells<Flag>()[row] = cell ? 1 : 0, true;
     if (!cell || cell == "." || cell->empty()) return false;
+    if (is_binary_ && column.type.is_float()) {
+      // The line has only six digits of it.
+      const float value = is_info
+                              ? bcf_get_info_id(record_.get(), infos_[field - info_place - 1])->v1.f
+                              : record_->qual;
+      if (cell->find(',') == std::string_view::npos)
+        return parse_value(fmt::to_string(value), column, row), true;
+    }
     column.type.is_text() ? void(column.cells<Text>()[row] = heap.add(*cell))
                           : parse_value(*cell, column, row);
     return true;

@@ -16,6 +16,7 @@
 
 #include "whorl/io/arrow_status.hpp"
 #include "whorl/io/read/grouped_file.hpp"
+#include "whorl/io/read/parquet_numbers.hpp"
 #include "whorl/io/read/row_source.hpp"
 
 namespace whorl::io {
@@ -214,8 +215,10 @@ class ImportedTable final : public GroupedFile {
 
 class ArrowSource final : public RowSource {
  public:
-  ArrowSource(std::unique_ptr<GroupedFile> file, const Request& request, Memory memory)
-      : memory_(std::move(memory)),
+  ArrowSource(std::unique_ptr<GroupedFile> file, const Request& request, Memory memory,
+              const InputFile* parquet = nullptr)
+      : parquet_(parquet),
+        memory_(std::move(memory)),
         file_(std::move(file)),
         columns_(
             file_->fields(), [&](int field) { return file_->read(0, {field}, 64); }, request) {}
@@ -239,6 +242,11 @@ class ArrowSource final : public RowSource {
       const std::vector<int> fields = columns_.select(selection);
       rest_ = even_share(rows, cluster.rank(), cluster.size());
       if (rest_.size() == 0) return;
+      const bool is_flat =
+          std::ranges::all_of(schema().columns, &std::string::empty, &FileColumn::list) &&
+          std::ssize(schema().columns) == file_->fields()->num_fields();
+      if (is_flat && selection.textual().empty() && !selection.weights)
+        plain_fields_ = selection.features;
       std::size_t first = 0;
       while (held_.end + groups[first] <= rest_.begin) held_.end += groups[first++];
       task_rows_ = divide_up(RowBatch::good_size, columns_.values_per_row());
@@ -263,6 +271,12 @@ class ArrowSource final : public RowSource {
     };
   }
 
+  bool load_whole(Context& context, NumericTable& table) override {
+    return parquet_ != nullptr && !plain_fields_.empty() &&
+           load_parquet_numbers(context, *parquet_, file_->group_rows(), plain_fields_, rest_,
+                                table);
+  }
+
  private:
   static constexpr std::size_t tasks_between_relaxing = 32;
 
@@ -285,6 +299,8 @@ class ArrowSource final : public RowSource {
         memory_.reserve(batch_tasks * task_bytes + (goes_by_column ? 16 << 20 : decoder_bytes));
   }
 
+  const InputFile* parquet_;
+  std::vector<std::size_t> plain_fields_;  // If only numbers are wanted, each a field of its own.
   Memory memory_;
   std::shared_ptr<void> reserved_;
 
@@ -314,7 +330,8 @@ std::unique_ptr<GroupedFile> open_grouped(const InputFile& file, Format format,
 std::unique_ptr<RowSource> open_arrow(const InputFile& file, const Request& request, Format format,
                                       const Context& context) {
   return std::make_unique<ArrowSource>(open_grouped(file, format, context), request,
-                                       context.memory());
+                                       context.memory(),
+                                       format == Format::parquet ? &file : nullptr);
 }
 
 std::unique_ptr<RowSource> open_arrow(ArrowArrayStream* stream, const Request& request) {

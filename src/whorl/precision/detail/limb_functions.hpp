@@ -26,7 +26,7 @@ WHORL_PORTABLE Limbs<count> ln10_like(const Limbs<count>& /*x*/) {
   return limbs_of_table<count>(tables::ln10_limbs(), 2);
 }
 template <int count>
-WHORL_PORTABLE const Limbs<count>& tidied(const Limbs<count>& x) {
+WHORL_PORTABLE Limbs<count> tidied(const Limbs<count>& x) {
   return x;
 }
 

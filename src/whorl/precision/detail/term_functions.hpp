@@ -5,6 +5,7 @@
 /// The few functions of several terms that formulas.hpp builds the others from. Each takes out the
 /// nearest entry of a table, and sums a short series for the rest.
 namespace whorl::precision::detail {
+// NOLINTBEGIN(readability-redundant-parentheses): it misreads references to arrays.
 template <class L, const double (&table)[5], int... at>
 WHORL_INLINE auto constant_from(std::integer_sequence<int, at...> /*places*/) {
   constexpr double values[] = {table[at]...};
@@ -316,4 +317,5 @@ template <class L, int count>
 WHORL_INLINE Terms<L, count> pi_like(const Terms<L, count>& /*x*/) {
   return constant<L, count, tables::pi>();
 }
+// NOLINTEND(readability-redundant-parentheses)
 }  // namespace whorl::precision::detail

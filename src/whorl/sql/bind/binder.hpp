@@ -13,6 +13,7 @@ struct Attribute {
   Column column;
   bool is_hidden = false;  ///< By USING. It still answers to its table's name.
   bool is_file = false;    ///< Its table is named after a file, as others may be.
+  bool is_extra = false;
 };
 
 struct Relation {
@@ -132,7 +133,7 @@ class Binder {
   Relation from(const Syntax& items, const Scope* outer);
   Relation table(const Syntax& node, const Scope* outer, const Scope* lateral);
   Relation named_table(const Syntax& node);
-  Relation series(const Syntax& node);
+  Relation series(const Syntax& node, const Scope* lateral);
   Relation joined(const Syntax& node, const Scope* outer, const Scope* lateral);
   Plan join_sides(JoinKind kind, Plan left, Plan right, Exprs conditions);
   Relation read(const TablePointer& table);

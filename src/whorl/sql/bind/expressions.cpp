@@ -53,10 +53,14 @@ const std::map<std::string_view, Kind> plain_types{{"bool", Kind::boolean},
 Expr as_numeric(const Expr& value) {
   if (value->type.is_exact()) return cast(value, decimal_type_of(value));
   if (value->is_null()) return null_of({Kind::decimal, 1});
+  if (value->type.is_text() && !value->is_constant())
+    throw InputError(
+        "a cast of a text column to plain numeric is not supported: give its digits, as "
+        "numeric(20, 4), or cast to float8");
   const auto numeral = value->is_constant() && value->type.is_text()
                            ? Numeral::of(value->value.cells<Text>()->view())
                            : std::nullopt;
-  return cast(value, (numeral ? numeral->type() : std::nullopt).value_or(Kind::double_precision));
+  return cast(value, (numeral ? numeral->type() : std::nullopt).value_or(inexact_numeric));
 }
 
 /// As in interval '3' month.
@@ -246,6 +250,10 @@ Expr Binder::conversion(const Syntax& node, Scope& scope) {
   const std::string name = type["names"].last_name();
   const bool is_numeric = name == "numeric";
   if (type["arrayBounds"]) refuse(type, "an array");
+  if (name == "timestamptz") {
+    const Expr moment = expression(node["arg"], scope);
+    return moment->type.is_text() ? operate("in_utc", {moment}) : cast(moment, Kind::timestamp);
+  }
   if (!is_numeric && !plain_types.contains(name))
     refuse(type, fmt::format(R"(the type "{}")", name));
   // A literal is read straight into the type, which may have more digits than a decimal.
@@ -283,6 +291,7 @@ Expr Binder::case_of(const Syntax& node, Scope& scope) {
 Expr Binder::function(const Syntax& node, Scope& scope) {
   const std::string name = node["funcname"].last_name();
   if (node["func_variadic"]) refuse(node, "VARIADIC");
+  if (name == "generate_series") refuse(node, "generate_series outside FROM");
   if (node["over"]) return pending_window(node, scope);
   if (is_aggregate(name)) return pending_aggregate(node, scope);
   const Exprs arguments = expressions(node["args"], scope);

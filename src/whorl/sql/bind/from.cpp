@@ -44,7 +44,8 @@ std::vector<std::string> common_names(const Syntax& node, const Relation& left,
     const auto is_meant = [&](const Attribute& other) {
       return !other.is_hidden && other.name == one.name;
     };
-    if (node["isNatural"] && !one.is_hidden && std::ranges::any_of(right.attributes, is_meant))
+    if (node["isNatural"] && !one.is_hidden && !one.is_extra &&
+        std::ranges::any_of(right.attributes, is_meant))
       names.push_back(one.name);
   }
   return names;
@@ -62,7 +63,8 @@ Plan Binder::one_row() { return scan(table_of("one row", {}, {1}), registry_); }
 Relation Binder::read(const TablePointer& table) {
   Relation relation{scan(table, registry_)};
   for (std::size_t at = 0; at < table->fields.size(); ++at)
-    relation.attributes.push_back({"", table->fields[at].name, relation.plan->made[at]});
+    relation.attributes.push_back({"", table->fields[at].name, relation.plan->made[at], false,
+                                   false, table->fields[at].is_extra});
   return relation;
 }
 
@@ -107,7 +109,7 @@ Relation Binder::table(const Syntax& node, const Scope* outer, const Scope* late
   } else if (node.kind == "JoinExpr") {
     relation = joined(node, outer, lateral);
   } else if (node.kind == "RangeFunction") {
-    relation = series(node);
+    relation = series(node, lateral);
   } else {
     refuse(node, node.kind == "RangeTableSample" ? "TABLESAMPLE" : "XMLTABLE");
   }
@@ -151,13 +153,13 @@ Relation Binder::named_table(const Syntax& node) {
   return relation;
 }
 
-Relation Binder::series(const Syntax& node) {
+Relation Binder::series(const Syntax& node, const Scope* lateral) {
   const Syntax& call = node["functions"].items[0].items[0];
   const std::string name = call.kind == "FuncCall" ? call["funcname"].last_name() : "this function";
   if (name != "generate_series" || node["functions"].items.size() > 1)
     refuse(call, name + " in FROM");
   if (node["ordinality"]) refuse(call, "WITH ORDINALITY");
-  Scope scope{{}, nullptr, "FROM"};
+  Scope scope{{}, lateral, "FROM"};
   Exprs limits = expressions(call["args"], scope);
   if (limits.size() == 2) limits.push_back(whole_constant(1, Kind::integer));
   const auto is_plain = [](const Expr& one) {

@@ -87,6 +87,8 @@ Relation Binder::select(const Syntax& node, const Scope* outer, bool keeps_unkno
   Scope scope{std::move(attributes), outer};
   if (node["whereClause"]) plan = filtered(plan, {condition(node["whereClause"], scope, "WHERE")});
   Outputs all = outputs(node, scope, keeps_unknown);
+  if (!scope.aggregates.empty() && !plan->free.empty() && *plan->free.begin() < 0)
+    throw InputError("aggregate functions are not allowed in a recursive query's recursive term");
   if (node["groupClause"] || node["havingClause"] || !scope.aggregates.empty() ||
       !scope.groupings.empty())
     plan = grouped(node, plan, scope, all);
@@ -130,7 +132,7 @@ void Binder::add_targets(const Syntax& node, Scope& scope, std::vector<Target>& 
   for (const Scope* level = &scope; level != nullptr && targets.size() == before;
        level = wanted.empty() ? nullptr : level->outer) {
     for (const Attribute& one : level->attributes) {
-      if (wanted.empty() ? !one.is_hidden : one.table == wanted)
+      if (!one.is_extra && (wanted.empty() ? !one.is_hidden : one.table == wanted))
         targets.push_back({one.name, column(one.column)});
     }
   }

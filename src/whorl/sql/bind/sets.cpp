@@ -13,6 +13,15 @@ bool is_plain_union(const Syntax& node, bool is_all) {
          !node["sortClause"] && !node["limitCount"] && !node["limitOffset"] && !node["withClause"];
 }
 
+/// A quoted number must keep its own digits when it meets a decimal.
+Expr literal_or_column(const Plan& plan, const Column& wanted) {
+  if (wanted.type.kind != Kind::unknown || plan->inputs.size() != 1) return column(wanted);
+  const std::size_t at = std::ranges::find(plan->made, wanted) - plan->made.begin();
+  if (at == plan->made.size()) return literal_or_column(plan->inputs[0], wanted);
+  return at < plan->values.size() && plan->values[at]->is_constant() ? plan->values[at]
+                                                                     : column(wanted);
+}
+
 void require_equal_widths(const Relation& one, const Relation& other, std::string_view construct) {
   if (one.attributes.size() != other.attributes.size())
     throw InputError(fmt::format("each {} query must have the same number of columns", construct));
@@ -75,7 +84,8 @@ void Binder::give_common_types(std::vector<Relation>& parts, std::string_view co
   for (const Relation& part : parts) require_equal_widths(parts[0], part, construct);
   for (std::size_t at = 0; at < parts[0].attributes.size(); ++at) {
     Exprs across;
-    for (const Relation& part : parts) across.push_back(column(part.attributes[at].column));
+    for (const Relation& part : parts)
+      across.push_back(literal_or_column(part.plan, part.attributes[at].column));
     unify(across, construct);
     for (std::size_t part = 0; part < parts.size(); ++part) values[part].push_back(across[part]);
   }

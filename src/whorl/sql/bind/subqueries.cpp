@@ -63,7 +63,8 @@ Expr Binder::subquery(const Syntax& node, Scope& scope, bool is_null_false) {
     return expression_for({.plan = rows.plan, .test = flag_constant(true)}, {}, scope);
   }
   if (kind == "EXPR_SUBLINK") {
-    if (rows.attributes.size() != 1) fail(node, "subquery must return only one column");
+    if (rows.attributes.size() != 1)
+      fail(node, "subquery must return only one column; to compare rows, use IN");
     names_of_subqueries_[&node] = rows.attributes[0].name;
     if (has_one_row(rows.plan))
       return expression_for({rows.plan, {}, column(rows.attributes[0].column)}, {}, scope);
@@ -91,7 +92,7 @@ Expr Binder::holds_for_any(const std::string& sign, const Exprs& tested, const R
     stand_ins.push_back(registry_.add(value->type, "tested"));
     left.push_back(value->is_constant() ? value : column(stand_ins.back()));
   }
-  const auto exists = [&](bool wants_unknown) {
+  const auto exists = [&](const std::function<Expr(const Expr&, const Exprs&)>& wanted) {
     Relation own = reread(rows);
     Expr test = compare_rows(sign, left, as_expressions(own.columns()));
     if (sign != "=" && tested.size() == 1) {
@@ -99,10 +100,11 @@ Expr Binder::holds_for_any(const std::string& sign, const Exprs& tested, const R
       test = any_of({operate(sign, {left[0], column(own.columns()[0])}),
                      operate(sign, {left[0], column(own.columns()[1])})});
     }
-    return expression_for({own.plan, {}, nullptr, stand_ins, wants_unknown ? is_null(test) : test},
-                          tested, scope);
+    return expression_for(
+        {own.plan, {}, nullptr, stand_ins, wanted(test, as_expressions(own.columns()))}, tested,
+        scope);
   };
-  Expr holds = exists(false);
+  Expr holds = exists([](const Expr& test, const Exprs&) { return test; });
   if (is_null_false) return holds;
   Expr is_unknown;
   if (tested.size() == 1) {
@@ -115,7 +117,14 @@ Expr Binder::holds_for_any(const std::string& sign, const Exprs& tested, const R
                                          {}, scope);
     is_unknown = any_of({has_null, all_of({is_null(tested[0]), negation(is_null(has_null))})});
   } else {
-    is_unknown = exists(true);
+    // Pairs of rows are tried only where one has a NULL.
+    const auto with_null_in = [](Exprs values, const Expr& test) {
+      std::ranges::transform(values, values.begin(), is_null);
+      return all_of({any_of(values), is_null(test)});
+    };
+    is_unknown =
+        any_of({exists([&](const Expr& test, const Exprs& own) { return with_null_in(own, test); }),
+                exists([&](const Expr& test, const Exprs&) { return with_null_in(left, test); })});
   }
   return choice(
       {holds, flag_constant(true), is_unknown, null_of(Kind::boolean), flag_constant(false)});

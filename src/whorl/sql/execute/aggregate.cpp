@@ -9,6 +9,7 @@
 namespace whorl::sql {
 namespace {
 constexpr std::size_t most_groups_in_a_morsel = std::size_t{1} << 16;
+constexpr std::size_t rows_between_checks = 8 * batch_rows;
 
 /// Remembers the group of each combination of codes, while these are few.
 class GroupsOfCodes {
@@ -54,7 +55,7 @@ class GroupsOfCodes {
 
 class Grouping {
  public:
-  explicit Grouping(const Node& node) : has_keys_(!node.keys.empty()) {
+  explicit Grouping(const Node& node) : has_keys_(!node.keys.empty()), calls_(node.aggregates) {
     for (const AggregateCall& call : node.aggregates)
       accumulators_.emplace_back(call.start())->resize(size());
   }
@@ -69,12 +70,16 @@ class Grouping {
       accumulators_[at]->add(groups, batch.arranged(arguments[at]).columns);
   }
 
-  /// Takes what states() gave.
+  /// Takes what states() gave, or a GPU.
   void merge(const Batch& batch) {
     const auto states = batch.columns.end() - std::ssize(accumulators_);
     const Picks groups = groups_of({batch.rows, {batch.columns.begin(), states}});
-    for (std::ptrdiff_t at = 0; at < std::ssize(accumulators_); ++at)
-      accumulators_[at]->merge(groups, states[at]);
+    for (std::size_t at = 0; at < accumulators_.size(); ++at) {
+      const Vector& column = states[static_cast<std::ptrdiff_t>(at)];
+      batch.is_grouped&& picks_a_value(calls_[at].partial)
+          ? accumulators_[at]->add(groups, {&column, 1})
+          : accumulators_[at]->merge(groups, column);
+    }
   }
 
   [[nodiscard]] Batch states() const {
@@ -102,6 +107,7 @@ class Grouping {
   }
 
   bool has_keys_;
+  const std::vector<AggregateCall>& calls_;
   GroupTable table_;
   GroupsOfCodes of_codes_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
@@ -123,6 +129,12 @@ Flow open_aggregate(Execution& execution, const Node& node, const KeyFilters& fi
     layout.push_back({0, call.start()->states({}).type});
   }
 
+  if (input.coprocessor != nullptr) {
+    input.then(
+        input.columns, [](const Batch& batch, const Emit& emit) { return emit(batch); },
+        [&] { return device::grouping(input.columns, keys, node.aggregates, arguments); });
+  }
+
   const std::size_t partitions = partitions_for(node.rows);
   const auto store = std::make_shared<Store>(layout, execution.memory());
   execution.drain(input, [&](std::size_t place, const Execution::Pull& pull) {
@@ -134,9 +146,21 @@ Flow open_aggregate(Execution& execution, const Node& node, const KeyFilters& fi
                                   partitions_of(grouping->hashes(), partitions), partitions);
       grouping.reset();
     };
+    // Where sums are cut must not depend on where batches are.
+    std::size_t until_check = rows_between_checks;
     pull([&](const Batch& batch) {
-      (grouping ? *grouping : grouping.emplace(node)).add(batch, keys, arguments);
-      if (grouping->size() >= most_groups_in_a_morsel) hand_in();
+      for (std::size_t first = 0; first < batch.rows;) {
+        Grouping& own = grouping ? *grouping : grouping.emplace(node);
+        const std::size_t count =
+            batch.is_grouped ? batch.rows : std::min(batch.rows - first, until_check);
+        batch.is_grouped
+            ? own.merge(batch)
+            : own.add(count == batch.rows ? batch : batch.slice(first, count), keys, arguments);
+        first += count;
+        if ((until_check -= std::min(count, until_check)) > 0) continue;
+        until_check = rows_between_checks;
+        if (own.size() >= most_groups_in_a_morsel) hand_in();
+      }
       return true;
     });
     hand_in();

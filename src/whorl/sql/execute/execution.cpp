@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "whorl/core/words.hpp"
+#include "whorl/sql/device/segment.hpp"
 #include "whorl/sql/execute/groups.hpp"
 #include "whorl/sql/expression/evaluate.hpp"
 
@@ -33,14 +34,15 @@ Flow renamed(Flow flow, const Columns& sources, const Columns& made) {
 }
 
 Flow filtered(Flow flow, const Node& node) {
-  flow.then([conditions = located(node.conditions, flow.columns),
-             slots = slots_of(node.columns, flow.columns)](const Batch& batch, const Emit& emit) {
+  const Exprs conditions = located(node.conditions, flow.columns);
+  const std::vector<std::size_t> slots = slots_of(node.columns, flow.columns);
+  const auto stage = [conditions, slots](const Batch& batch, const Emit& emit) {
     Selection kept;
     for (const Expr& condition : conditions) narrow(kept, *condition, batch);
     if (!kept) return emit(batch.arranged(slots));
     return kept->empty() || emit(batch.arranged(slots).take(*kept));
-  });
-  flow.columns = node.columns;
+  };
+  flow.then(node.columns, stage, [&] { return device::selection(conditions, slots); });
   return flow;
 }
 
@@ -69,17 +71,28 @@ bool changes_with_rounds(const Node& node) { return !node.free.empty() && *node.
 }  // namespace
 
 // What is at rest must leave room for the tables and batches that are being worked on.
-Execution::Execution(Context& context, bool measures)
+Execution::Execution(Context& context, const GpuOptions& options, bool measures)
     : context_(context),
       measures_(measures),
-      reserved_(context.memory().reserve(context.memory().budget_bytes() / 3)) {}
+      reserved_(context.memory().reserve(context.memory().budget_bytes() / 3)) {
+  if (context.gpu() != nullptr)
+    cluster().together(
+        [&] { coprocessor_ = std::make_unique<Coprocessor>(context, options, measures); });
+}
 
 Flow Execution::open(const Plan& plan, const KeyFilters& filters) {
-  if (is_in_round_ && !changes_with_rounds(*plan)) return open_once(plan);
   const std::uint64_t start = measures_ ? now() : 0;
-  Flow flow = open_step(plan, filters_on(filters, plan->columns));
+  const bool is_kept = is_in_round_ && !changes_with_rounds(*plan);
+  const Node* const consumer = std::exchange(opening_, plan.get());
+  Flow flow = is_kept ? open_once(plan) : open_step(plan, filters_on(filters, plan->columns));
+  flow.rows = plan->rows;
+  flow.coprocessor = coprocessor_.get();
+  flow.node = plan.get();
   flow.arrange(slots_of(plan->columns, flow.columns));
-  if (!measures_) return flow;
+  flow.node = opening_ = consumer;
+  if (!measures_ || is_kept) return flow;
+  // Later steps may join the segment, so only that can tell what comes out of this one.
+  if (flow.segment) return flow.segment->count_rows(counts_[plan.get()].rows), flow;
   Counts& counts = counts_[plan.get()];
   counts.nanoseconds += (now() - start) * context_.threads().count();
   for (Source& source : flow.sources) {
@@ -237,9 +250,11 @@ void Execution::note(const Node& node, std::string method) {
 
 Actual Execution::actual(const Node& node) {
   const Counts& counts = counts_[&node];
-  return {cluster().allreduce(counts.rows.load(), Sum{}),
+  const auto [on_cpu, on_gpu] = coprocessor_ ? coprocessor_->rows_of(node) : Coprocessor::Rows{};
+  const auto total = [&](std::uint64_t count) { return cluster().allreduce(count, Sum{}); };
+  return {total(counts.rows),
           cluster().allreduce(counts.nanoseconds / context_.threads().count(), Max{}),
-          counts.method};
+          counts.method, total(on_cpu), total(on_gpu)};
 }
 
 std::size_t in_runs(const Execution::Pull& pull, std::size_t rows,

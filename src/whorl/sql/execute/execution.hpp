@@ -3,6 +3,7 @@
 #include <map>
 
 #include "whorl/runtime/context.hpp"
+#include "whorl/sql/device/coprocessor.hpp"
 #include "whorl/sql/execute/key_set.hpp"
 #include "whorl/sql/execute/store.hpp"
 #include "whorl/sql/plan/explain.hpp"
@@ -18,7 +19,7 @@ class Execution {
   /// The bin of each row of a batch.
   using Binning = std::function<Picks(const Batch&)>;
 
-  Execution(Context& context, bool measures);
+  Execution(Context& context, const GpuOptions& options, bool measures);
 
   /// Does all that must come before the plan's first row, such as building hash tables.
   [[nodiscard]] Flow open(const Plan& plan, const KeyFilters& filters = {});
@@ -38,6 +39,8 @@ class Execution {
   [[nodiscard]] Actual actual(const Node& node);
 
   [[nodiscard]] Context& context() const { return context_; }
+  /// Null without a GPU.
+  [[nodiscard]] Coprocessor* coprocessor() const { return coprocessor_.get(); }
   [[nodiscard]] Cluster& cluster() const { return context_.cluster(); }
   [[nodiscard]] const Memory& memory() const { return context_.memory(); }
 
@@ -56,9 +59,11 @@ class Execution {
   Context& context_;
   bool measures_;
   std::shared_ptr<void> reserved_;
+  std::unique_ptr<Coprocessor> coprocessor_;
   std::map<const Node*, Counts> counts_;
   std::map<const Node*, StorePointer> kept_;
   std::map<int, Batch> last_rounds_;
+  const Node* opening_ = nullptr;
   bool is_in_round_ = false;
 };
 

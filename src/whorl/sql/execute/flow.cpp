@@ -3,10 +3,28 @@
 #include <algorithm>
 #include <numeric>
 
+#include "whorl/sql/device/coprocessor.hpp"
 #include "whorl/sql/expression/evaluate.hpp"
 
 namespace whorl::sql {
+namespace {
+Exprs located_columns(const Columns& columns, std::span<const std::size_t> slots) {
+  Exprs values;
+  for (const Column& one : columns)
+    values.push_back(
+        column({static_cast<int>(slots.empty() ? values.size() : slots[values.size()]), one.type}));
+  return values;
+}
+}  // namespace
+
+void Flow::then(Columns outputs, Stage stage, const std::function<device::StepPointer()>& twin) {
+  const Columns inputs = std::exchange(columns, std::move(outputs));
+  coprocessor != nullptr ? coprocessor->add(*this, std::move(stage), twin(), inputs)
+                         : then(std::move(stage));
+}
+
 void Flow::then(Stage stage) {
+  segment.reset();
   const auto shared = std::make_shared<const Stage>(std::move(stage));
   for (Source& source : sources) {
     source.run = [shared, inner = std::move(source.run)](std::size_t morsel, const Emit& emit) {
@@ -21,10 +39,9 @@ void Flow::arrange(std::vector<std::size_t> slots) {
   if (slots == all) return;
   Columns kept;
   for (const std::size_t slot : slots) kept.push_back(columns[slot]);
-  columns = std::move(kept);
-  then([slots = std::move(slots)](const Batch& batch, const Emit& emit) {
-    return emit(batch.arranged(slots));
-  });
+  then(
+      kept, [slots](const Batch& batch, const Emit& emit) { return emit(batch.arranged(slots)); },
+      [&] { return device::projection(located_columns(kept, slots)); });
 }
 
 std::vector<std::size_t> Flow::provide(const Exprs& values) {
@@ -36,12 +53,12 @@ std::vector<std::size_t> Flow::provide(const Exprs& values) {
                                        : columns.size() + place_among(added, value));
   }
   if (added.empty()) return slots;
-  for (const Expr& value : added) columns.push_back({0, value->type});
-  then([added](const Batch& batch, const Emit& emit) {
-    Batch wider = batch;
-    for (const Expr& value : added) wider.columns.push_back(evaluate(*value, batch));
-    return emit(wider);
-  });
+  Columns wider = columns;
+  Exprs all = located_columns(columns, {});
+  for (const Expr& value : added) wider.push_back({0, value->type}), all.push_back(value);
+  then(
+      wider, [all](const Batch& batch, const Emit& emit) { return emit(evaluate(all, batch)); },
+      [&] { return device::projection(all); });
   return slots;
 }
 

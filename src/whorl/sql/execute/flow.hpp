@@ -4,6 +4,13 @@
 #include "whorl/sql/expression/expression.hpp"
 
 namespace whorl::sql {
+class Coprocessor;
+class Segment;
+struct Node;
+namespace device {
+class Step;
+}
+
 /// Takes from 1 to batch_rows rows. Returns whether it wants more of their morsel.
 using Emit = std::function<bool(const Batch&)>;
 
@@ -20,6 +27,9 @@ struct Flow {
 
   /// Passes each batch through the stage, which many threads call at once.
   void then(Stage stage);
+  /// The same for a stage that gives these columns, and has a twin on the GPU unless that is null.
+  void then(Columns outputs, Stage stage,
+            const std::function<std::unique_ptr<device::Step>()>& twin);
   /// Leaves the columns in these places.
   void arrange(std::vector<std::size_t> slots);
   /// Adds columns for those of the values that it lacks, and returns the places of all.
@@ -27,6 +37,10 @@ struct Flow {
 
   Columns columns;
   std::vector<Source> sources;
+  double rows = 0;                     ///< By the planner's estimate.
+  Coprocessor* coprocessor = nullptr;  ///< If the run has a GPU.
+  const Node* node = nullptr;          ///< Whose stages are being added.
+  std::shared_ptr<Segment> segment;    ///< If that is its last stage.
 };
 
 /// Owners for so many morsels, dealt out in turn.

@@ -13,6 +13,17 @@ using Side = JoinShape::Side;
 constexpr std::size_t most_for_one_table = std::size_t{128} << 20;
 constexpr std::size_t table_bytes_per_row = 24;
 
+void probe_with(const std::shared_ptr<Prober>& prober, Flow& flow, const Node& node,
+                const Expr& condition) {
+  flow.node = &node;
+  flow.then(
+      node.columns,
+      [prober](const Batch& batch, const Emit& emit) { return prober->probe(batch, emit); },
+      [&, width = flow.columns.size()] {
+        return device::probing(prober, condition, width, flow.coprocessor->budget_bytes());
+      });
+}
+
 class Join {
  public:
   Join(Execution& execution, const Node& node)
@@ -21,6 +32,7 @@ class Join {
         build_(node.inputs[node.builds_left ? 0 : 1]),
         probe_(node.inputs[node.builds_left ? 1 : 0]) {
     for (const Expr& condition : node.conditions) classify(condition);
+    if (keys_[Side::build].empty()) use_one_sided_conditions();
   }
 
   Flow open(const KeyFilters& filters) {
@@ -56,6 +68,18 @@ class Join {
       shape_->keys.bounds.push_back({.is_lower = (name[0] == '>') == (side == 0)});
     }
     others_.push_back(condition);
+  }
+
+  /// As keys that must equal true, they spare nested loops the rows that fail them.
+  void use_one_sided_conditions() {
+    for (const Expr& condition : others_) {
+      const bool is_of_build = uses_only(condition, ids_of(build_->columns));
+      if (!is_of_build && !uses_only(condition, ids_of(probe_->columns))) continue;
+      keys_[is_of_build ? Side::build : Side::probe].push_back(condition);
+      keys_[is_of_build ? Side::probe : Side::build].push_back(flag_constant(true));
+      shape_->keys.matches_null.push_back(false);
+      return;
+    }
   }
 
   [[nodiscard]] bool drops_lone_probes() const {
@@ -121,6 +145,13 @@ class Join {
     return origins;
   }
 
+  /// All conditions, on the columns of a probe and then those of the build.
+  [[nodiscard]] Expr condition_for(const Flow& probes) const {
+    return probes.coprocessor != nullptr
+               ? located({all_of(node_.conditions)}, probes.columns + build_->columns)[0]
+               : nullptr;
+  }
+
   Flow against_one_table(const Batch& rows, const KeyFilters& filters) {
     Cluster alone;
     Flow flow = open_probe(filters, alone, [&](std::size_t slot) { return rows.columns[slot]; });
@@ -132,10 +163,9 @@ class Join {
           execution_.context());
     });
     execution_.note(node_, prober->table().method());
-    flow.then(
-        [prober](const Batch& batch, const Emit& emit) { return prober->probe(batch, emit); });
-    flow.columns = node_.columns;
+    probe_with(prober, flow, node_, condition_for(flow));
     if (!shape_->tracks(Side::build)) return flow;
+    flow.segment.reset();
     constexpr std::size_t morsel_rows = 16 * batch_rows;
     const auto finish = [prober, count = rows.rows](std::size_t morsel, const Emit& emit) {
       prober->finish({morsel * morsel_rows, std::min(count, (morsel + 1) * morsel_rows)}, emit);
@@ -162,14 +192,21 @@ class Join {
     });
     const StorePointer probes = partitioned(flow, shape_->keys.probe, count);
     execution_.note(node_, "hash, in " + counted(count, "partition"));
-    const auto run = [built, probes, shape = shape_, &context = execution_.context()](
+    const auto run = [built, probes, shape = shape_, condition = condition_for(flow), &node = node_,
+                      &execution = execution_, rows = flow.rows / static_cast<double>(count)](
                          std::size_t bin, const Emit& emit) {
-      Prober prober(shape,
-                    JoinTable(built->whole({bin, bin + 1}), shape->keys, nullptr, context.memory()),
-                    context);
-      if (probes->read(bin, [&](const Batch& batch) { return prober.probe(batch, emit); }) &&
-          shape->tracks(Side::build))
-        prober.finish({0, prober.table().rows().rows}, emit);
+      const auto prober = std::make_shared<Prober>(
+          shape, JoinTable(built->whole({bin, bin + 1}), shape->keys, nullptr, execution.memory()),
+          execution.context());
+      Flow own{probes->columns(),
+               {{{0}, [&](std::size_t, const Emit& take) { probes->read(bin, take); }}},
+               rows,
+               execution.coprocessor()};
+      probe_with(prober, own, node, condition);
+      bool wants_more = true;
+      own.sources[0].run(bin, [&](const Batch& batch) { return wants_more = emit(batch); });
+      if (wants_more && shape->tracks(Side::build))
+        prober->finish({0, prober->table().rows().rows}, emit);
     };
     return {node_.columns, {{in_turns(count, execution_.cluster().size()), run}}};
   }

@@ -10,6 +10,7 @@
 namespace whorl::sql {
 namespace {
 constexpr std::uint32_t none = GroupTable::none;
+constexpr std::size_t bits_per_level = 4;
 
 /// As first_where(), in steps that double from `near`. So sorted probes pass over a run only once.
 template <class Test>
@@ -97,6 +98,7 @@ void JoinTable::sort_runs(const Buffer<std::uint32_t>& runs, const Memory& memor
                          {rows_.columns[bound.build].take({&order_[some.begin], some.size()})}};
       std::ranges::copy(leading_words(values, {0, false, bound.is_lower}), &words[some.begin]);
     });
+    if (envelopes_.size() == 2) find_peaks(words, bound.is_lower, memory);
     for (std::size_t run = 0; run < this->runs(); ++run) {
       const std::span own(words.data() + starts_[run], words.data() + starts_[run + 1]);
       bound.is_lower
@@ -104,6 +106,36 @@ void JoinTable::sort_runs(const Buffer<std::uint32_t>& runs, const Memory& memor
           : void(std::partial_sum(own.rbegin(), own.rend(), own.rbegin(), std::ranges::min));
     }
   }
+}
+
+void JoinTable::find_peaks(std::span<const std::uint64_t> words, bool is_lower,
+                           const Memory& memory) {
+  std::ranges::transform(words, peaks_.emplace_back(words.size(), memory).begin(),
+                         [=](std::uint64_t word) { return is_lower ? word : ~word; });
+  while (peaks_.back().size() > 1) {
+    const std::span<const std::uint64_t> below = peaks_.back();
+    Buffer<std::uint64_t> level(divide_up(below.size(), 1 << bits_per_level), memory);
+    for (std::size_t at = 0; at < below.size(); ++at)
+      level[at >> bits_per_level] = std::max(level[at >> bits_per_level], below[at]);
+    peaks_.push_back(std::move(level));
+  }
+}
+
+std::vector<std::uint64_t> JoinTable::thresholds(const Batch& probe) const {
+  if (peaks_.empty()) return {};
+  return leading_words(probe, {keys_.bounds[1].probe, !keys_.bounds[1].is_lower});
+}
+
+std::size_t JoinTable::skip(Range places, std::uint64_t threshold) const {
+  std::size_t place = places.begin;
+  while (place < places.end && peaks_[0][place] < threshold) {
+    std::size_t level = 0;
+    while (level + 1 < peaks_.size() &&
+           peaks_[level + 1][place >> (level + 1) * bits_per_level] < threshold)
+      ++level;
+    place = ((place >> level * bits_per_level) + 1) << level * bits_per_level;
+  }
+  return place;
 }
 
 JoinTable::Found JoinTable::find(const Batch& probe) const {

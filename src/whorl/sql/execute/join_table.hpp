@@ -40,9 +40,18 @@ class JoinTable {
   /// For each that was found, the places that its inequalities leave.
   [[nodiscard]] std::vector<Range> candidates(const Batch& probe, const Found& found) const;
 
+  /// For skip(): a word for each probe row, or none.
+  [[nodiscard]] std::vector<std::uint64_t> thresholds(const Batch& probe) const;
+  /// The first of some places that may pass the second inequality. One long interval would
+  /// otherwise make candidates of all that start within it.
+  [[nodiscard]] std::size_t skip(Range places, std::uint64_t threshold) const;
+
   [[nodiscard]] const Batch& rows() const { return rows_; }
   [[nodiscard]] std::size_t runs() const { return starts_.size() - 1; }
-  [[nodiscard]] std::size_t start_of(std::size_t run) const { return starts_[run]; }
+  /// Of the runs, and the end of the last.
+  [[nodiscard]] const Buffer<std::uint32_t>& starts() const { return starts_; }
+  [[nodiscard]] const Buffer<std::uint32_t>& order() const { return order_; }
+  [[nodiscard]] const std::vector<Buffer<std::uint64_t>>& envelopes() const { return envelopes_; }
   [[nodiscard]] std::uint32_t row_at(std::size_t place) const { return order_[place]; }
   /// Then a run's number is its place.
   [[nodiscard]] bool is_unique() const { return runs() == rows_.rows; }
@@ -54,6 +63,8 @@ class JoinTable {
   std::size_t number_runs(Buffer<std::uint32_t>& runs, const Memory& memory);
   void sort_runs(const Buffer<std::uint32_t>& runs, const Memory& memory);
 
+  void find_peaks(std::span<const std::uint64_t> words, bool is_lower, const Memory& memory);
+
   Batch rows_;
   JoinKeys keys_;
   std::shared_ptr<const KeySet> bits_;
@@ -63,5 +74,7 @@ class JoinTable {
   Buffer<std::uint32_t> order_;
   /// For each bound, the greatest word of a run up to each place, or the least from there on.
   std::vector<Buffer<std::uint64_t>> envelopes_;
+  /// The second bound's words, and level by level the greatest of each few.
+  std::vector<Buffer<std::uint64_t>> peaks_;
 };
 }  // namespace whorl::sql

@@ -49,8 +49,10 @@ bool has_more_words(Type type, std::uint64_t word, std::size_t depth) {
 /// Sorts by one word, and then each run of ties by the next.
 class Sorter {
  public:
-  Sorter(const Batch& batch, const OrderKeys& keys, const Memory& memory)
-      : batch_(batch),
+  Sorter(const Batch& batch, const OrderKeys& keys, const Memory& memory,
+         const SortPairs& elsewhere)
+      : elsewhere_(elsewhere),
+        batch_(batch),
         keys_(keys),
         memory_(memory),
         rows_(batch.rows, memory),
@@ -117,6 +119,9 @@ class Sorter {
     const std::span words(words_.data() + range.begin, range.size());
     const std::span rows(rows_.data() + range.begin, range.size());
     if (std::ranges::is_sorted(words)) return;
+    if (elsewhere_ && (range.size() == batch_.rows || range.size() > 4 * batch_rows) &&
+        elsewhere_(words, rows))
+      return;
     static const Threads alone(1);
     if (range.size() > 256) return primitives::sort_pairs(alone, words, rows);
     few_.clear();
@@ -125,6 +130,7 @@ class Sorter {
     for (std::size_t at = 0; at < rows.size(); ++at) std::tie(words[at], rows[at]) = few_[at];
   }
 
+  const SortPairs& elsewhere_;
   const Batch& batch_;
   const OrderKeys& keys_;
   const Memory& memory_;
@@ -166,7 +172,8 @@ int compare_rows(const Batch& one, std::size_t row, const Batch& other, std::siz
   return 0;
 }
 
-Buffer<std::uint32_t> sorted_rows(const Batch& batch, const OrderKeys& keys, const Memory& memory) {
-  return Sorter(batch, keys, memory).run();
+Buffer<std::uint32_t> sorted_rows(const Batch& batch, const OrderKeys& keys, const Memory& memory,
+                                  const SortPairs& elsewhere) {
+  return Sorter(batch, keys, memory, elsewhere).run();
 }
 }  // namespace whorl::sql

@@ -17,7 +17,10 @@ using OrderKeys = std::vector<OrderKey>;
 /// Below, at or above zero.
 [[nodiscard]] int compare_rows(const Batch& one, std::size_t row, const Batch& other,
                                std::size_t other_row, const OrderKeys& keys);
+/// Sorts rows by their words elsewhere, stably, and returns whether it could.
+using SortPairs = std::function<bool(std::span<std::uint64_t>, std::span<std::uint32_t>)>;
 /// The numbers of the rows. Equal ones keep their order.
 [[nodiscard]] Buffer<std::uint32_t> sorted_rows(const Batch& batch, const OrderKeys& keys,
-                                                const Memory& memory);
+                                                const Memory& memory,
+                                                const SortPairs& elsewhere = nullptr);
 }  // namespace whorl::sql

@@ -19,18 +19,30 @@ void store(Number& shared, Number value) {
 }
 }  // namespace
 
+Vector take_or_null(const Vector& column, const Picks& rows) {
+  if (column.size == 0) return Vector::all_null(column.type, rows.size());
+  Picks present = rows;
+  for (std::uint32_t& row : present) row = row == GroupTable::none ? 0 : row;
+  Vector cells = column.take(present);
+  Flag* const nulls = cells.own_nulls();
+  for (std::size_t at = 0; at < rows.size(); ++at)
+    nulls[at] |= rows[at] == GroupTable::none ? 1 : 0;
+  return cells;
+}
+
 /// The pairs of one batch, a batch at a time.
 class Prober::Pairs {
  public:
   Pairs(Prober& prober, const Batch& batch, const Emit& emit)
       : prober_(prober), shape_(*prober.shape_), batch_(batch), emit_(emit) {
-    if (!shape_.tracks(Side::probe)) return;
+    if (!shape_.tracks(Side::probe) || shape_.gives_pairs()) return;
     has_partner_ = Vector(Kind::boolean, batch.rows);
     std::memset(has_partner_.values.get(), 0, batch.rows);
   }
 
   bool run() {
     JoinTable::Found found = table().find(batch_);
+    thresholds_ = table().thresholds(batch_);
     const bool needs_one = !shape_.gives_pairs() && shape_.tracks(Side::probe);
     if (table().is_unique() || (needs_one && shape_.conditions.empty())) {
       probes_ = std::move(found.rows);
@@ -43,8 +55,10 @@ class Prober::Pairs {
     } else if (!(needs_one ? add_until_one_holds(found) : add_all(found))) {
       return false;
     }
-    return !shape_.tracks(Side::probe) ||
-           prober_.give_tracked(batch_, Side::probe, has_partner_, emit_);
+    if (!shape_.tracks(Side::probe)) return true;
+    if (needs_one) return prober_.give_tracked(batch_, Side::probe, has_partner_, emit_);
+    add_lone_rows(batch_.rows);
+    return emit_all(gathered(shape_.outputs), emit_);
   }
 
  private:
@@ -52,6 +66,9 @@ class Prober::Pairs {
 
   bool add(std::uint32_t row, Range places) {
     for (std::size_t place = places.begin; place < places.end; ++place) {
+      if (!thresholds_.empty() &&
+          (place = table().skip({place, places.end}, thresholds_[row])) >= places.end)
+        break;
       probes_.push_back(row);
       builds_.push_back(table().row_at(place));
       if (probes_.size() == batch_rows && !flush()) return false;
@@ -89,11 +106,32 @@ class Prober::Pairs {
     Batch pairs{probes_.size()};
     pairs.columns.reserve(origins.size());
     for (const auto& [side, slot, type] : origins) {
-      pairs.columns.push_back(side == Side::build ? table().rows().columns[slot].take(builds_)
+      pairs.columns.push_back(side == Side::build ? from_build(table().rows().columns[slot])
                               : has_all           ? batch_.columns[slot]
                                                   : batch_.columns[slot].take(probes_));
     }
     return pairs;
+  }
+
+  [[nodiscard]] Vector from_build(const Vector& column) const {
+    return has_lone_rows_ ? take_or_null(column, builds_) : column.take(builds_);
+  }
+
+  /// Gives the rows without a partner their places among the pairs, and up to `end`.
+  void add_lone_rows(std::size_t end) {
+    const Picks probes = std::exchange(probes_, {});
+    const Picks builds = std::exchange(builds_, {});
+    for (std::size_t at = 0; at <= probes.size(); ++at) {
+      for (; next_lone_ < (at < probes.size() ? probes[at] : end); ++next_lone_) {
+        probes_.push_back(next_lone_);
+        builds_.push_back(GroupTable::none);
+        has_lone_rows_ = true;
+      }
+      if (at == probes.size()) break;
+      probes_.push_back(probes[at]);
+      builds_.push_back(builds[at]);
+      next_lone_ = probes[at] + 1;
+    }
   }
 
   void test() {
@@ -110,14 +148,17 @@ class Prober::Pairs {
 
   bool flush() {
     test();
-    if (shape_.tracks(Side::probe)) {
+    if (has_partner_.values) {
       for (const std::uint32_t row : probes_) has_partner_.cells<Flag>()[row] = 1;
     }
     if (shape_.tracks(Side::build)) {
       for (const std::uint32_t row : builds_) store(prober_.has_partner_[row], 1);
     }
+    if (shape_.gives_pairs() && shape_.tracks(Side::probe))
+      add_lone_rows(keeps_order_ ? batch_.rows : 0);
     const bool wants_more =
-        !shape_.gives_pairs() || probes_.empty() || emit_(gathered(shape_.outputs));
+        !shape_.gives_pairs() || probes_.empty() || emit_all(gathered(shape_.outputs), emit_);
+    has_lone_rows_ = false;
     probes_.clear();
     builds_.clear();
     prober_.context_.memory().relax();
@@ -128,9 +169,12 @@ class Prober::Pairs {
   const JoinShape& shape_;
   const Batch& batch_;
   const Emit& emit_;
+  std::vector<std::uint64_t> thresholds_;
   Picks probes_;
   Picks builds_;
   bool keeps_order_ = false;
+  bool has_lone_rows_ = false;
+  std::uint32_t next_lone_ = 0;
   Vector has_partner_;
 };
 
@@ -143,9 +187,15 @@ Prober::Prober(std::shared_ptr<const JoinShape> shape, JoinTable table, const Co
 
 bool Prober::probe(const Batch& batch, const Emit& emit) { return Pairs(*this, batch, emit).run(); }
 
+void Prober::add_flags(std::size_t first, std::span<const Flag> flags) {
+  for (std::size_t at = 0; at < flags.size(); ++at) {
+    if (flags[at] != 0) store(has_partner_[table_.row_at(first + at)], 1);
+  }
+}
+
 // Otherwise many equal keys on both sides would take quadratic time.
 void Prober::skip_flagged(std::size_t run, Range& places) {
-  const std::size_t start = table_.start_of(run);
+  const std::size_t start = table_.starts()[run];
   std::size_t open = start + load(flagged_[run]);
   while (open < places.end && load(has_partner_[table_.row_at(open)]) != 0) ++open;
   store(flagged_[run], static_cast<std::uint32_t>(open - start));

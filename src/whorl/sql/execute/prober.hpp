@@ -29,12 +29,19 @@ struct JoinShape {
   Exprs conditions;  ///< All but the keys, located among those that are tested.
 };
 
+/// GroupTable::none gives NULL.
+[[nodiscard]] Vector take_or_null(const Vector& column, const Picks& rows);
+
 /// Joins batches to one table, on any number of threads.
 class Prober {
  public:
   Prober(std::shared_ptr<const JoinShape> shape, JoinTable table, const Context& context);
 
   [[nodiscard]] const JoinTable& table() const { return table_; }
+  [[nodiscard]] const JoinShape& shape() const { return *shape_; }
+  [[nodiscard]] bool is_asked_to_stop() const { return context_.is_asked_to_stop(); }
+  /// For places from `first` on, whether a probe elsewhere has found it.
+  void add_flags(std::size_t first, std::span<const Flag> flags);
   bool probe(const Batch& batch, const Emit& emit);
   /// Collective, after the last probe, if all ranks have the table.
   void share_flags(Cluster& cluster);

@@ -90,10 +90,23 @@ Flow sorted(Execution& execution, Flow input, const std::vector<SortKey>& order,
   const StorePointer store =
       execution.partition(flow_of(unsorted), 2 * splitters.rows + 1,
                           [&](const Batch& rows) { return bins_of(rows, splitters, keys); });
-  const auto run = [store, keys, memory = execution.memory()](std::size_t bin, const Emit& emit) {
+  Coprocessor* const gpu = execution.coprocessor();
+  const double share = gpu != nullptr
+                           ? gpu->share_of_sorting(static_cast<double>(store->rows()),
+                                                   static_cast<double>(splitters.rows + 1))
+                           : 0;
+  const auto run = [store, keys, gpu, share, node = input.node, memory = execution.memory()](
+                       std::size_t bin, const Emit& emit) {
     if (bin % 2 == 1) return void(store->read(bin, emit));
     const Batch rows = store->whole({bin, bin + 1});
-    const Buffer<std::uint32_t> places = sorted_rows(rows, keys, memory);
+    bool was_on_gpu = false;
+    const Buffer<std::uint32_t> places =
+        sorted_rows(rows, keys, memory, [&](auto words, auto numbers) {
+          const bool is_done = is_in_share(bin / 2, share) && gpu->sort_pairs(words, numbers);
+          was_on_gpu |= is_done;
+          return is_done;
+        });
+    if (gpu != nullptr) gpu->count(node, rows.rows, was_on_gpu);
     for (std::size_t first = 0; first < rows.rows; first += batch_rows) {
       if (!emit(rows.take({&places[first], std::min(batch_rows, rows.rows - first)}))) return;
     }

@@ -19,8 +19,9 @@ struct Concatenate {
 std::size_t long_bytes(const Vector& texts, const std::uint32_t* picked, std::size_t rows) {
   std::size_t bytes = 0;
   for (std::size_t at = 0; at < rows; ++at) {
-    const Text& text = texts.cells<Text>()[picked != nullptr ? picked[at] : at];
-    bytes += text.is_long() ? text.view().size() : 0;
+    const std::size_t row = picked != nullptr ? picked[at] : at;
+    const Text& text = texts.cells<Text>()[row];
+    bytes += text.is_long() && !texts.is_null(row) ? text.view().size() : 0;
   }
   return bytes;
 }
@@ -66,7 +67,7 @@ void Store::add(std::size_t bin, std::size_t place, const Batch& batch, const st
     cell_bytes += aligned(rows * column.type.width()) + (column.nulls ? aligned(rows) : 0);
     if (column.type.is_text()) text_bytes += long_bytes(column, picked, rows);
   }
-  char* marks = make_room({bin, place, rows, aligned(cell_bytes + text_bytes)});
+  char* marks = make_room({bin, place, rows, aligned(cell_bytes + text_bytes), text_bytes});
   char* cells = marks + aligned(columns_.size() + 1);
   char* letters = marks + cell_bytes;
   const auto copy = [&](const void* from, std::size_t width) {
@@ -77,8 +78,10 @@ void Store::add(std::size_t bin, std::size_t place, const Batch& batch, const st
   for (const Vector& column : batch.columns) {
     void* const values = copy(column.values.get(), column.type.width());
     *marks++ = column.nulls ? 1 : 0;
-    if (column.nulls) copy(column.nulls.get(), 1);
-    for (Text& text : std::span(static_cast<Text*>(values), column.type.is_text() ? rows : 0)) {
+    const char* const nulls = column.nulls ? copy(column.nulls.get(), 1) : nullptr;
+    for (std::size_t row = 0; column.type.is_text() && row < rows; ++row) {
+      Text& text = static_cast<Text*>(values)[row];
+      if (nulls != nullptr && nulls[row] != 0) text = {};
       if (!text.is_long()) continue;
       const std::size_t size = text.view().copy(letters, Text::most_bytes);
       text = Text({std::exchange(letters, letters + size), size});
@@ -122,11 +125,13 @@ void Store::sort_pieces() {
 
 void Store::settle(Cluster& cluster) {
   sort_pieces();
+  std::size_t row_bytes = 0;
+  for (const Column& one : columns_) row_bytes += one.type.width();
   std::vector<Bin> own;
   for (const Piece& piece : pieces_) {
     if (own.empty() || own.back().number != piece.bin) own.push_back({piece.bin, cluster.rank()});
     own.back().rows += piece.rows;
-    own.back().bytes += piece.bytes;
+    own.back().bytes += piece.rows * row_bytes + piece.text_bytes;
   }
   bins_ = cluster.size() == 1 ? std::move(own) : cluster.concatenate(own);
   std::ranges::sort(bins_, {}, &Bin::number);

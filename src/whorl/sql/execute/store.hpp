@@ -16,7 +16,7 @@ class Store {
     std::size_t number = 0;
     std::size_t owner = 0;
     std::size_t rows = 0;
-    std::size_t bytes = 0;
+    std::size_t bytes = 0;  ///< Of its cells and texts, however they are cut into pieces.
   };
 
   Store(Columns columns, Memory memory);
@@ -51,6 +51,7 @@ class Store {
     std::size_t place;
     std::size_t rows;
     std::size_t bytes;
+    std::size_t text_bytes;
     char* start;
   };
 

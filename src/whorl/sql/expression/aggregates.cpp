@@ -6,23 +6,6 @@
 
 namespace whorl::sql {
 namespace {
-struct Count {
-  void add() { ++count; }
-  void merge(const Count& other) { count += other.count; }
-  Word count = 0;
-};
-
-struct WholeTotal {
-  void add(Word value) { total += value, ++count; }
-  void add(Wide value) { merge({value, 1}); }
-  void merge(const WholeTotal& other) {
-    if (__builtin_add_overflow(total, other.total, &total)) fail_on_range(Kind::decimal);
-    count += other.count;
-  }
-  Wide total = 0;
-  Word count = 0;
-};
-
 /// Keeps the rounding errors apart, so the sum is nearly always the nearest double.
 struct FloatTotal {
   void add(double value) {
@@ -49,20 +32,12 @@ struct FloatTotal {
   bool has_infinity = false;
 };
 
-struct ExtendedTotal {
-  void add(const QuadDouble& value) { merge({value, 1}); }
-  void merge(const ExtendedTotal& other) { total += other.total, count += other.count; }
-  QuadDouble total;
-  Word count = 0;
-};
-
-enum class Keep : std::uint8_t { least, greatest, first };
-
-template <class Cell, Keep keep>
+template <class Cell, Partial keep>
 struct Extreme {
   void add(const Cell& value) {
-    const bool is_better =
-        keep == Keep::least ? is_less(value, best) : keep == Keep::greatest && is_less(best, value);
+    const bool is_better = keep == Partial::least
+                               ? is_less(value, best)
+                               : keep == Partial::greatest && is_less(best, value);
     if (!is_set || is_better) best = value;
     is_set = true;
   }
@@ -93,11 +68,12 @@ struct HeldText {
   std::string text;
 };
 
-template <Keep keep>
+template <Partial keep>
 struct Extreme<Text, keep> : HeldText {
   static Extreme read(ByteReader& reader) { return read_as<Extreme>(reader); }
   void add(std::string_view value) {
-    if (start < 0 || (keep == Keep::least ? value < text : keep == Keep::greatest && value > text))
+    if (start < 0 ||
+        (keep == Partial::least ? value < text : keep == Partial::greatest && value > text))
       text = value;
     start = 0;
   }
@@ -119,9 +95,9 @@ struct Joined : HeldText {
   }
 };
 
-template <Keep keep>
+template <Partial keep>
 AggregateCall extreme(const std::string& name, const Expr& value) {
-  return with_cell(value->type, [&]<class Cell>(Cell) {
+  AggregateCall call = with_cell(value->type, [&]<class Cell>(Cell) {
     using State = Extreme<Cell, keep>;
     return folding<State, Cell>(name, {value}, value->type, [](const State& state) {
       if constexpr (std::is_same_v<Cell, Text>) {
@@ -131,6 +107,8 @@ AggregateCall extreme(const std::string& name, const Expr& value) {
       }
     });
   });
+  call.partial = keep;
+  return call;
 }
 
 template <class Cell>
@@ -138,7 +116,7 @@ AggregateCall exact_total(const std::string& name, const Expr& value) {
   const Type type = value->type;
   if (name == "avg") {
     return folding<WholeTotal, Cell>(
-        name, {value}, Kind::double_precision, [type](const WholeTotal& state) {
+        name, {value}, inexact_numeric, [type](const WholeTotal& state) {
           return only_if(state.count > 0, decimal_to_double(state.total, type.scale) /
                                               static_cast<double>(state.count));
         });
@@ -154,11 +132,22 @@ AggregateCall exact_total(const std::string& name, const Expr& value) {
       });
 }
 
+/// The exact sum, a double at a time.
+QuadDouble rounded(ExactSum sum) {
+  QuadDouble total = sum.value();
+  if (!isfinite(total)) return total;
+  for (int count = 0; count < 4; ++count) {
+    sum += -sum.value();
+    total += sum.value();
+  }
+  return total;
+}
+
 template <class Cell>
 AggregateCall extended_total(const std::string& name, const Expr& value) {
-  return folding<ExtendedTotal, Cell>(
-      name, {value}, value->type, [is_mean = name == "avg"](const ExtendedTotal& state) {
-        return only_if(state.count > 0, Cell(state.total / (is_mean ? state.count : 1)));
+  return folding<LazyExactSum, Cell>(
+      name, {value}, value->type, [is_mean = name == "avg"](const LazyExactSum& state) {
+        return only_if(state.count > 0, Cell(rounded(state.sum()) / (is_mean ? state.count : 1)));
       });
 }
 
@@ -189,12 +178,15 @@ std::optional<AggregateCall> find_aggregate(const std::string& name, const Exprs
   if (arguments.size() == 1) {
     const Expr value = resolved(arguments[0]);
     const bool is_flag = value->type.kind == Kind::boolean;
-    if (name == "sum" || name == "avg") return total(name, value);
-    if (name == "any_value") return extreme<Keep::first>(name, value);
+    if (name == "sum" || name == "avg")
+      return total(name, arguments[0]->type.kind == Kind::unknown
+                             ? cast(arguments[0], Kind::double_precision)
+                             : value);
+    if (name == "any_value") return extreme<Partial::first>(name, value);
     if (name == "min" || (is_flag && (name == "bool_and" || name == "every")))
-      return extreme<Keep::least>(name, value);
+      return extreme<Partial::least>(name, value);
     if (name == "max" || (is_flag && name == "bool_or"))
-      return extreme<Keep::greatest>(name, value);
+      return extreme<Partial::greatest>(name, value);
   }
   return statistic(name, arguments);
 }

@@ -23,11 +23,17 @@ class Accumulator {
   [[nodiscard]] virtual Vector values(Range groups) = 0;
 };
 
+/// What stands for some of a group's rows, if their order makes no difference to it: a state of
+/// totals.hpp, or one of their values.
+enum class Partial : std::uint8_t { none, count, total, exact, least, greatest, first };
+[[nodiscard]] inline bool picks_a_value(Partial partial) { return partial >= Partial::least; }
+
 struct AggregateCall {
   std::string name;
   Exprs arguments;
   Type type;
   std::function<std::unique_ptr<Accumulator>()> start;
+  Partial partial = Partial::none;
 };
 
 [[nodiscard]] bool is_aggregate(const std::string& name);

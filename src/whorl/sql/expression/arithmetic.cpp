@@ -90,7 +90,7 @@ Expr with_numbers(const std::string& name, Exprs sides, std::optional<Operation>
   const auto both = common_type(sides[0]->type, sides[1]->type);
   if (!both || !both->is_number() || (both->is_extended() && !operation)) return nullptr;
   if (both->kind == Kind::decimal && sign == '/') {
-    for (Expr& side : sides) side = cast(side, Kind::double_precision);
+    for (Expr& side : sides) side = cast(side, inexact_numeric);
   } else if (both->kind == Kind::decimal) {
     if (!sides[0]->type.is_exact() || !sides[1]->type.is_exact()) unify(sides, name);
     return with_decimals<sign>(name, std::move(sides));

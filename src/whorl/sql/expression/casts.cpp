@@ -78,10 +78,12 @@ Kernel from_float(Type from, Type to) {
   if (to.kind == Kind::double_double) return cellwise<DoubleDouble, double>(std::identity{});
   if (to.kind == Kind::quad_double) return cellwise<QuadDouble, double>(std::identity{});
   if (to.is_whole()) {
-    return cellwise<Word, double>([kind = to.kind](double value) {
-      if (!(std::abs(value) < 1e30)) fail_on_range(kind);
-      return checked_whole(static_cast<Wide>(std::rint(value)), kind);
-    });
+    return cellwise<Word, double>(
+        [kind = to.kind, is_numeric = from == inexact_numeric](double value) {
+          if (!(std::abs(value) < 1e30)) fail_on_range(kind);
+          return checked_whole(static_cast<Wide>(is_numeric ? std::round(value) : std::rint(value)),
+                               kind);
+        });
   }
   if (to.kind != Kind::decimal) return nullptr;
   // As in PostgreSQL, only the digits that every such float has count.
@@ -152,6 +154,7 @@ std::optional<Type> common_type(Type one, Type other) {
   if (one == other || one.kind == Kind::unknown || (one.is_moment() && other.is_moment()))
     return other;
   if (!one.is_number() || !other.is_number()) return std::nullopt;
+  if (one.is_float() && other.is_float()) return Kind::double_precision;
   if (other.kind == Kind::real) return Kind::double_precision;
   if (other.kind != Kind::decimal) return other;
   const int scale = std::max(one.scale, other.scale);

@@ -115,7 +115,10 @@ Expr among_constants(const Expr& value, const Exprs& constants) {
   std::string name = "in";
   for (const Expr& one : constants)
     name.append(name.size() == 2 ? "[" : ", ").append(describe(one, nullptr));
-  return call(name + "]", Kind::boolean, {value}, kernel);
+  Builder list;
+  for (const Expr& one : constants) list.append({1, {one->value}});
+  return make(
+      {Form::call, Kind::boolean, name + "]", {value}, kernel, true, 0, list.batch().columns[0]});
 }
 }  // namespace
 

@@ -39,7 +39,7 @@ struct Expression {
   Kernel kernel;
   bool is_strict = true;  ///< Any NULL argument gives NULL.
   int column = 0;
-  Vector value;
+  Vector value;  ///< Of a constant, or the list of an IN.
   std::shared_ptr<const Subquery> subquery;
   std::size_t size = 1;  ///< Its nodes, were none shared.
 

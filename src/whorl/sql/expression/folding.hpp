@@ -2,6 +2,7 @@
 #include "whorl/core/bytes.hpp"
 #include "whorl/sql/expression/aggregates.hpp"
 #include "whorl/sql/expression/kernels.hpp"
+#include "whorl/sql/expression/totals.hpp"
 
 namespace whorl::sql {
 /// An Accumulator from a `State` with add(cell...) and merge(state), and a function that gives an
@@ -44,19 +45,8 @@ class Folding final : public Accumulator {
   }
 
   [[nodiscard]] Vector states(Range groups) const override {
-    Vector cells(is_flat ? Type(Kind::opaque, sizeof(State)) : Kind::text, groups.size());
-    if constexpr (is_flat) {
-      std::copy_n(states_.begin() + static_cast<std::ptrdiff_t>(groups.begin), groups.size(),
-                  cells.cells<State>());
-    } else {
-      Heap& heap = cells.own_heap();
-      for (std::size_t at = 0; at < groups.size(); ++at) {
-        const Bytes bytes = to_bytes(states_[groups.begin + at]);
-        cells.cells<Text>()[at] =
-            heap.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-      }
-    }
-    return cells;
+    return states_of<State>(std::span(states_).subspan(groups.begin, groups.size()),
+                            std::identity{});
   }
 
   [[nodiscard]] Vector values(Range groups) override {
@@ -86,8 +76,12 @@ class Folding final : public Accumulator {
 template <class State, class... In, class Finish>
 [[nodiscard]] AggregateCall folding(const std::string& name, Exprs arguments, Type type,
                                     Finish finish) {
+  const Partial partial = std::is_same_v<State, Count>          ? Partial::count
+                          : std::is_same_v<State, WholeTotal>   ? Partial::total
+                          : std::is_same_v<State, LazyExactSum> ? Partial::exact
+                                                                : Partial::none;
   return {name, std::move(arguments), type,
-          [=] { return std::make_unique<Folding<State, Finish, In...>>(type, finish); }};
+          [=] { return std::make_unique<Folding<State, Finish, In...>>(type, finish); }, partial};
 }
 
 template <class Value>

@@ -9,7 +9,7 @@
 namespace whorl::sql {
 Expr operate(const std::string& name, Exprs arguments) {
   for (const auto family : {comparison_function, date_function, arithmetic_function, math_function,
-                            text_function, pattern_function}) {
+                            text_function, pattern_function, date_format_function}) {
     if (Expr found = family(name, arguments)) return found;
   }
   if (std::isalpha(static_cast<unsigned char>(name[0])) != 0 && name != not_distinct)

@@ -6,6 +6,9 @@
 
 /// Makes expressions by PostgreSQL's rules for types. All throw InputError where those have none.
 namespace whorl::sql {
+/// A double where PostgreSQL has a numeric. It rounds half away from zero, as that would.
+inline constexpr Type inexact_numeric{Kind::double_precision, 1};
+
 [[nodiscard]] Expr cast(const Expr& value, Type type);
 /// Only if that needs no saying, as from an integer to a double. Else it is null.
 [[nodiscard]] Expr widened(const Expr& value, Type type);
@@ -36,6 +39,7 @@ inline constexpr const char* not_distinct = "is not distinct from";
 [[nodiscard]] Expr arithmetic_function(const std::string& name, Exprs arguments);
 [[nodiscard]] Expr math_function(const std::string& name, Exprs arguments);
 [[nodiscard]] Expr date_function(const std::string& name, Exprs arguments);
+[[nodiscard]] Expr date_format_function(const std::string& name, Exprs arguments);
 [[nodiscard]] Expr text_function(const std::string& name, Exprs arguments);
 [[nodiscard]] Expr pattern_function(const std::string& name, Exprs arguments);
 

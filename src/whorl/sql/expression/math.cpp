@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <numbers>
+#include <numeric>
 
 #include "whorl/core/error.hpp"
 #include "whorl/sql/expression/functions.hpp"
@@ -129,11 +130,36 @@ Expr to_places(const Function& function, Exprs arguments) {
                      std::clamp<Word>(*places->value.cells<Word>(), -99, 99));
 }
 
+Word bucket_of(double value, double start, double end, Word count) {
+  if (count <= 0 || start == end || std::isnan(value) || !std::isfinite(end - start))
+    throw InputError(
+        "width_bucket needs a number, different finite bounds, and a count greater than zero");
+  const bool rises = start < end;
+  if (rises ? value < start : value > start) return 0;
+  if (rises ? value >= end : value <= end) return checked_whole(count + 1, Kind::integer);
+  return std::min(count, 1 + static_cast<Word>(std::floor(static_cast<double>(count) *
+                                                          (value - start) / (end - start))));
+}
+
 Expr derived(const std::string& name, const Exprs& arguments) {
   const auto number = [](double value) { return constant(Vector::of(double_type, value)); };
   if (name == "pi" && arguments.empty()) return number(std::numbers::pi);
   if (name == "log" && arguments.size() == 2)
     return operate("/", {operate("ln", {arguments[1]}), operate("ln", {arguments[0]})});
+  if (name == "gcd") {
+    return call_with(name, Kind::bigint, arguments, {Kind::bigint, Kind::bigint},
+                     cellwise<Word, Word, Word>([](Wide one, Wide other) {
+                       return checked_whole(
+                           std::gcd(static_cast<std::uint64_t>(std::max(one, -one)),
+                                    static_cast<std::uint64_t>(std::max(other, -other))),
+                           Kind::bigint);
+                     }));
+  }
+  if (name == "width_bucket") {
+    return call_with(name, Kind::integer, arguments,
+                     {double_type, double_type, double_type, Kind::integer},
+                     cellwise<Word, double, double, double, Word>(&bucket_of));
+  }
   if (arguments.size() != 1 || !arguments[0]->type.is_number()) return nullptr;
   const Expr& x = arguments[0];
   if (name == "radians") return operate("*", {x, number(std::numbers::pi / 180)});
@@ -164,6 +190,8 @@ Expr math_function(const std::string& name, Exprs arguments) {
   if (arguments.size() == 2 && (operation == Operation::rint || operation == Operation::trunc))
     return to_places(*function, std::move(arguments));
   if (arguments.size() != (is_binary(operation) ? 2U : 1U)) return nullptr;
+  if (operation == Operation::rint && arguments[0]->type == inexact_numeric)
+    return to_places(*function, {arguments[0], whole_constant(0)});
   // PostgreSQL rounds an integer as a double.
   if (arguments[0]->type.kind == Kind::decimal && Operation::floor <= operation &&
       operation <= Operation::rint)

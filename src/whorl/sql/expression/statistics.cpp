@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "whorl/precision/exact_sum.hpp"
 #include "whorl/sql/expression/folding.hpp"
 #include "whorl/sql/expression/functions.hpp"
 
@@ -88,40 +87,6 @@ struct Listed {
   }
 
   std::vector<Cell> values;
-};
-
-/// A long integer is large, so a group gets one only when its terms would take as much room.
-struct LazyExactSum {
-  void write(ByteWriter& writer) const {
-    writer.write(count);
-    writer.write(waiting);
-    writer.write(total);
-  }
-  static LazyExactSum read(ByteReader& reader) {
-    return {reader.read<Word>(), reader.read<std::vector<double>>(),
-            reader.read<std::vector<ExactSum>>()};
-  }
-  void add(double term) {
-    ++count;
-    if (!total.empty()) {
-      total[0] += term;
-      return;
-    }
-    waiting.push_back(term);
-    if (waiting.size() == 64) total = {sum()}, waiting = std::vector<double>();
-  }
-  void merge(const LazyExactSum& other) {
-    for (const double term : other.waiting) add(term);
-    if (other.total.empty()) return;
-    total = {sum() += other.total[0]};
-    waiting.clear();
-    count += other.count;
-  }
-  [[nodiscard]] ExactSum sum() const { return total.empty() ? ExactSum() += waiting : total[0]; }
-
-  Word count = 0;
-  std::vector<double> waiting;
-  std::vector<ExactSum> total;  // None, or one.
 };
 
 double fraction_in(const Expr& argument) {

@@ -102,6 +102,15 @@ View split_part(View text, View separator, Word which) {
   return index >= 0 && index < std::ssize(parts) ? parts[index] : "";
 }
 
+std::string capitalized(View text) {
+  std::string result;
+  for (bool starts_word = true; !text.empty(); text.remove_prefix(first_character(text).size())) {
+    result += in_case(first_character(text), starts_word);
+    starts_word = u_isalnum(code_of(text)) == 0;
+  }
+  return result;
+}
+
 std::string reversed(View text) {
   std::string result(text);
   for (View letter; !(letter = first_character(text)).empty(); text.remove_prefix(letter.size()))
@@ -131,7 +140,11 @@ Expr joining(const std::string& name, Exprs arguments) {
   if (arguments.empty() ||
       (name == "||" && (arguments.size() != 2 || std::ranges::none_of(arguments, is_text))))
     return nullptr;
-  for (Expr& argument : arguments) argument = cast(argument, text_type);
+  for (Expr& argument : arguments) {
+    const bool is_one_letter = name != "||" && argument->type.kind == Kind::boolean;
+    argument = cast(argument, text_type);
+    if (is_one_letter) argument = operate("left", {argument, whole_constant(1)});
+  }
   if (name == "concat") arguments.insert(arguments.begin(), text_constant(""));
   if (name != "||") return call("concat_ws", text_type, std::move(arguments), join_texts, false);
   return call(name, text_type, std::move(arguments),
@@ -178,6 +191,7 @@ std::map<View, Function> make_functions() {
                throw InputError("requested character not valid for encoding");
              return character_of(static_cast<UChar32>(code));
            })},
+          {"initcap", function<Text, Text>(&capitalized)},
           {"lower", casing(false)},
           {"upper", casing(true)},
           {"substring", function<Text, Text, Word, Word>(&substring)},

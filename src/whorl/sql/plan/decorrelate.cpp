@@ -121,51 +121,17 @@ class Decorrelator {
 }  // namespace
 
 Exprs decorrelate(Plan& left, Plan& right, const Columns& parameters, const Exprs& arguments,
-                  Registry& registry) {
+                  Registry& registry, const Expr& guard) {
   if (parameters.empty()) return {};
   const Columns outer = columns_for(left, arguments, registry);
+  const Columns guards = columns_for(left, guard ? Exprs{guard} : Exprs(), registry);
   const Columns copies = registry.add_like(outer);
-  const Plan domain = aggregate(shared(left, outer, copies), copies);
+  const Columns flags = registry.add_like(guards);
+  const Plan domain = aggregate(
+      filter(shared(left, outer + guards, copies + flags), as_expressions(flags)), copies);
   left = shared(left, left->columns, left->columns);
   const auto [plan, own] = Decorrelator(domain, parameters, registry).rewrite(right);
   right = plan;
   return same_values(outer, own);
-}
-
-Expr unnest(Plan& plan, const Expr& expression, Registry& registry) {
-  // BETWEEN and the like repeat their operand.
-  std::map<Expr, Expr> done;
-  return replace(expression, [&](const Expr& part) -> Expr {
-    if (part->form != Form::subquery) return nullptr;
-    if (done.contains(part)) return done.at(part);
-    const Subquery& subquery = *part->subquery;
-    Exprs arguments;
-    for (const Expr& argument : part->arguments)
-      arguments.push_back(unnest(plan, argument, registry));
-    const auto tested = arguments.begin() + std::ssize(subquery.parameters);
-    Plan inner = subquery.plan;
-    Exprs conditions =
-        decorrelate(plan, inner, subquery.parameters, {arguments.begin(), tested}, registry);
-    if (subquery.value) {
-      // The same subquery may be joined twice, so its columns need ids of their own.
-      Columns sources;
-      for (const Column& one : inner->columns) {
-        if (ids_of(subquery.value).contains(one.id) ||
-            std::ranges::any_of(conditions,
-                                [&](const Expr& test) { return ids_of(test).contains(one.id); }))
-          sources.push_back(one);
-      }
-      const Columns made = registry.add_like(sources);
-      const Substitution renamed = substitution(sources, as_expressions(made));
-      for (Expr& condition : conditions) condition = substitute(condition, renamed);
-      plan = join(JoinKind::inner, plan, shared(inner, sources, made), conditions);
-      return done[part] = substitute(subquery.value, renamed);
-    }
-    conditions.push_back(
-        substitute(subquery.test, substitution(subquery.tested, {tested, arguments.end()})));
-    const Column mark = registry.add(Kind::boolean, "exists");
-    plan = join(JoinKind::mark, plan, inner, conditions, {mark});
-    return done[part] = column(mark);
-  });
 }
 }  // namespace whorl::sql

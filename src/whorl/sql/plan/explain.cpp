@@ -38,23 +38,21 @@ struct Explainer {
   }
 
   void add(const Node& node, std::size_t depth) {
-    constexpr std::array steps{"scan", "filter", "project", "join",   "aggregate", "window",
-                               "sort", "limit",  "append",  "shared", "recursion", "last round"};
-    constexpr std::array kinds{"", "left ", "full ", "semi ", "anti ", "mark "};
     const bool is_new = node.step != Step::shared ||
                         numbers.emplace(node.inputs[0].get(), numbers.size() + 1).second;
     text +=
-        fmt::format("{:{}}{}{} {}  (about {} rows", "", 2 * depth,
-                    kinds.at(static_cast<std::size_t>(node.join)),
-                    steps.at(static_cast<std::size_t>(node.step)),
+        fmt::format("{:{}}{} {}  (about {} rows", "", 2 * depth, name_of(node),
                     node.step == Step::shared ? fmt::format("#{}", numbers.at(node.inputs[0].get()))
                                               : details(node),
                     grouped(static_cast<std::size_t>(std::min(node.rows, 1e18))));
     if (actual) {
-      const auto [rows, nanoseconds, method] = actual(node);
-      text +=
-          fmt::format("; {} in {:.1f} ms{}{}", grouped(rows),
-                      1e-6 * static_cast<double>(nanoseconds), method.empty() ? "" : "; ", method);
+      const Actual found = actual(node);
+      text += "; " + grouped(found.rows);
+      if (found.nanoseconds > 0)
+        text += fmt::format(" in {:.1f} ms", 1e-6 * static_cast<double>(found.nanoseconds));
+      if (!found.method.empty()) text += "; " + found.method;
+      if (found.on_gpu > 0)
+        text += fmt::format("; {}% on the GPU", 100 * found.on_gpu / (found.on_gpu + found.on_cpu));
     }
     text += ")\n";
     for (const Plan& input : node.inputs) {
@@ -68,6 +66,14 @@ struct Explainer {
   std::string text = {};
 };
 }  // namespace
+
+std::string name_of(const Node& node) {
+  constexpr std::array steps{"scan", "filter", "project", "join",   "aggregate", "window",
+                             "sort", "limit",  "append",  "shared", "recursion", "last round"};
+  constexpr std::array kinds{"", "left ", "full ", "semi ", "anti ", "mark "};
+  return std::string(kinds.at(static_cast<std::size_t>(node.join))) +
+         steps.at(static_cast<std::size_t>(node.step));
+}
 
 std::string explain(const Plan& plan, const Registry& registry,
                     const std::function<Actual(const Node&)>& actual) {

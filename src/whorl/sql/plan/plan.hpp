@@ -141,9 +141,11 @@ struct Subquery {
 };
 
 /// Makes `left` and `right` fit for an ordinary join, and returns its conditions. `right` uses the
-/// `parameters`, whose values are those of `arguments` in a row of `left`.
+/// `parameters`, whose values are those of `arguments` in a row of `left`. It is worked out only
+/// for rows that pass the guard, if there is one.
 [[nodiscard]] Exprs decorrelate(Plan& left, Plan& right, const Columns& parameters,
-                                const Exprs& arguments, Registry& registry);
+                                const Exprs& arguments, Registry& registry,
+                                const Expr& guard = nullptr);
 /// Joins the expression's subqueries to `plan`, and returns it with columns in their place.
 [[nodiscard]] Expr unnest(Plan& plan, const Expr& expression, Registry& registry);
 

@@ -164,7 +164,7 @@ std::optional<Word> parse_date(std::string_view text) {
   return reader.rest.empty() ? days : std::nullopt;
 }
 
-std::optional<Word> parse_timestamp(std::string_view text) {
+std::optional<Word> parse_timestamp(std::string_view text, bool moves_to_utc) {
   Reader reader{trimmed(text)};
   const auto days = reader.date();
   if (!days) return std::nullopt;
@@ -176,7 +176,8 @@ std::optional<Word> parse_timestamp(std::string_view text) {
     const Word hours = reader.number(1, 2);
     reader.take(':');
     if (hours < 0) return std::nullopt;
-    *time += (is_west ? 60 : -60) * second * (60 * hours + reader.number(0, 2));
+    const Word offset = (is_west ? 60 : -60) * second * (60 * hours + reader.number(0, 2));
+    if (moves_to_utc) *time += offset;
   } else if (reader.rest == "Z" || reader.rest == "UTC") {
     reader.rest = "";
   }

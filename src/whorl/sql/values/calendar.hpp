@@ -31,8 +31,8 @@ struct Civil {
 
 /// Year first, with - or /, or day first with dots.
 [[nodiscard]] std::optional<Word> parse_date(std::string_view text);
-/// A date, and perhaps a time. One with an offset from UTC is moved there.
-[[nodiscard]] std::optional<Word> parse_timestamp(std::string_view text);
+/// A date, and perhaps a time. An offset from UTC is ignored, unless it is to be moved there.
+[[nodiscard]] std::optional<Word> parse_timestamp(std::string_view text, bool moves_to_utc = false);
 /// Such as "1 year 2.5 days 03:00".
 [[nodiscard]] std::optional<Interval> parse_interval(std::string_view text);
 

@@ -181,4 +181,25 @@ void Builder::append(const Batch& batch, const std::uint32_t* picked, std::size_
     }
   }
 }
+
+void Slabs::add(const Batch& batch) {
+  std::vector<const Vector*> texts;
+  for (const Vector& column : batch.columns) {
+    if (column.type.is_text()) texts.push_back(&column);
+  }
+  for (std::size_t first = 0, end = 0; first < batch.rows; first = end) {
+    const std::size_t last = std::min(batch.rows, first + rows_ - waiting_.rows());
+    for (end = texts.empty() ? last : first; end < last && text_bytes_ < most_bytes_; ++end) {
+      for (const Vector* column : texts)
+        text_bytes_ += column->is_null(end) ? 0 : column->cells<Text>()[end].view().size();
+    }
+    waiting_.append(batch.slice(first, end - first));
+    if (waiting_.rows() == rows_ || text_bytes_ >= most_bytes_) flush();
+  }
+}
+
+void Slabs::flush() {
+  text_bytes_ = 0;
+  if (waiting_.rows() > 0) take_(std::exchange(waiting_, {}).batch());
+}
 }  // namespace whorl::sql

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -152,6 +153,7 @@ struct Batch {
 
   std::size_t rows = 0;
   std::vector<Vector> columns;
+  bool is_grouped = false;  ///< By a GPU, for the aggregate that it goes to.
 };
 
 /// Rows that grow at their end, with copies of their texts.
@@ -171,5 +173,23 @@ class Builder {
   Batch batch_;
   std::size_t capacity_ = 0;
   std::shared_ptr<Heap> heap_;
+};
+
+/// Regroups rows into batches whose ends the rows alone decide.
+class Slabs {
+ public:
+  /// A slab ends with the row that brings it to so many, or its texts to so many bytes.
+  Slabs(std::size_t rows, std::size_t text_bytes, std::function<void(const Batch&)> take)
+      : rows_(rows), most_bytes_(text_bytes), take_(std::move(take)) {}
+
+  void add(const Batch& batch);
+  void flush();
+
+ private:
+  std::size_t rows_;
+  std::size_t most_bytes_;
+  std::function<void(const Batch&)> take_;
+  Builder waiting_;
+  std::size_t text_bytes_ = 0;
 };
 }  // namespace whorl::sql
