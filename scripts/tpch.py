@@ -42,6 +42,7 @@ def queries(seed: int = 0, scale: float = 1) -> dict[str, str]:
         "region": region,
         "year": f"date '{year}-01-01'",
         "month": f"date '{year}-{draw.randint(1, 10):02}-01'",
+        "month_of_returns": f"date '{draw.randint(1993, 1994)}-{draw.randint(2, 12):02}-01'",
         "day": f"date '1995-03-{draw.randint(1, 31):02}'",
         "days": draw.randint(60, 120),
         "size": draw.randint(1, 50),

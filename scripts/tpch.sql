@@ -70,7 +70,7 @@ group by 1, 2 order by 1, 2 desc;
 select c_custkey, c_name, sum({revenue}) revenue, c_acctbal, n_name, c_address, c_phone, c_comment
 from lineitem join orders on o_orderkey = l_orderkey join customer on c_custkey = o_custkey
      join nation on n_nationkey = c_nationkey
-where o_orderdate >= {month} and o_orderdate < {month} + interval '3 months' and l_returnflag = 'R'
+where o_orderdate >= {month_of_returns} and o_orderdate < {month_of_returns} + interval '3 months' and l_returnflag = 'R'
 group by 1, 2, 4, 5, 6, 7, 8 order by 3 desc, 1 limit 20;
 
 select ps_partkey, sum(ps_availqty * ps_supplycost) stock

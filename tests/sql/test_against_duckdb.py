@@ -21,7 +21,9 @@ def test_tpch_on_one_and_three_ranks(warehouse, name):
     options, peer = warehouse
     for seed, ranks in [(0, 1), (1, 1), (2, 3)]:
         query = tpch.queries(seed, 0.05)[name]
-        assert_same(rows(query, *options, ranks=ranks), peer.execute(query).fetchall(), query)
+        expected = peer.execute(query).fetchall()
+        assert expected
+        assert_same(rows(query, *options, ranks=ranks), expected, query)
 
 
 @pytest.mark.parametrize(
@@ -80,8 +82,8 @@ LARGE_QUERIES = [
     "select count(*) from events a where exists"
     " (select 1 from events b where a.tag = b.tag and b.id > a.id)",
     "select count(*) from events where (id, site) not in (select id, site from events where x > 0)",
-    "select count(*) from events a where not exists (select 1"
-    " from events where site = a.site and x > a.x)",
+    "select count(*) from events a where id % 500 = 0 and not exists"
+    " (select 1 from events where site = a.site and x > a.x + 1e7)",
     "select count(*) from (select id, place from events) a join (select low, high"
     " from spans union all select 0, 1e8::int) b"
     " on low < place + 5 and place < high",

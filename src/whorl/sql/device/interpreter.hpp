@@ -66,12 +66,10 @@ WHORL_PORTABLE int sign_of_gap(Number one, Number other) {
   return one < other ? -1 : other < one ? 1 : 0;
 }
 
-WHORL_PORTABLE inline bool is_nan(double value) {
-  return value != value;
-}  // NOLINT(misc-redundant-expression)
-WHORL_PORTABLE inline bool is_finite(double value) {
-  return !is_nan(value - value);
-}  // NOLINT(misc-redundant-expression)
+// NOLINTBEGIN(misc-redundant-expression)
+WHORL_PORTABLE inline bool is_nan(double value) { return value != value; }
+WHORL_PORTABLE inline bool is_finite(double value) { return !is_nan(value - value); }
+// NOLINTEND(misc-redundant-expression)
 WHORL_PORTABLE inline bool is_exact(Held held) { return held <= Held::wide; }
 
 /// Neither is NULL.

@@ -17,8 +17,15 @@ void flatten(const Plan& plan, std::vector<Plan>& leaves, Exprs& conditions) {
   conditions = conditions + plan->conditions;
 }
 
+bool scans_at_most(const Plan& plan, double rows) {
+  if (plan->step == Step::scan) return plan->table->rows <= rows;
+  return (plan->step == Step::project || plan->step == Step::shared) &&
+         scans_at_most(plan->inputs[0], rows);
+}
+
 /// Moves a semi or anti join down to the one table of `left` that it is about, if there is one.
-Plan sunk(const Plan& left, const Node& node) {
+/// Null if that is no larger than the subquery, which then gains more from the other joins' filters.
+Plan sunk(const Plan& left, Node node) {
   if (left->step == Step::filter || (left->step == Step::join && left->join == JoinKind::inner)) {
     for (std::size_t side = 0; side < left->inputs.size(); ++side) {
       if (!uses_only(all_of(node.conditions),
@@ -26,13 +33,12 @@ Plan sunk(const Plan& left, const Node& node) {
         continue;
       Node above = *left;
       above.inputs[side] = sunk(left->inputs[side], node);
-      return finish(std::move(above));
+      return above.inputs[side] ? finish(std::move(above)) : nullptr;
     }
   }
-  Node moved = node;
-  moved.inputs[0] = left;
-  moved.has_sunk = true;
-  return finish(std::move(moved));
+  if (scans_at_most(left, node.inputs[1]->rows)) return nullptr;
+  node.inputs[0] = left;
+  return finish(std::move(node));
 }
 
 /// Tells a sort how many of its first rows are wanted.
@@ -156,13 +162,23 @@ class Optimizer {
     return nullptr;
   }
 
+  Plan dropping_join(Node node, Exprs filters) {
+    if (!std::exchange(node.has_sunk, true)) {
+      node.conditions = simplified(node.conditions);
+      node.inputs[1] =
+          planned(node.inputs[1], take_within(node.conditions, ids_of(node.inputs[1]->columns)));
+      if (const Plan lower = sunk(node.inputs[0], node)) return planned(lower, std::move(filters));
+    }
+    node.inputs[0] = planned(node.inputs[0], take_within(filters, ids_of(node.inputs[0]->columns)));
+    return with_filters(std::move(node), std::move(filters));
+  }
+
   Plan other_join(Node node, Exprs filters) {
     if (node.join == JoinKind::mark) {
       if (Plan plan = without_mark(node, filters)) return plan;
     }
-    const bool only_drops = node.join == JoinKind::semi || node.join == JoinKind::anti;
-    if (only_drops && !node.has_sunk)
-      return planned(sunk(node.inputs[0], node), std::move(filters));
+    if (node.join == JoinKind::semi || node.join == JoinKind::anti)
+      return dropping_join(std::move(node), std::move(filters));
     const auto needs_row_of = [&](int side) {
       return rejects_nulls(all_of(filters), ids_of(node.inputs[side]->columns));
     };
