@@ -64,6 +64,8 @@ Kernel from_exact(Type from, Type to) {
   if (to.kind == Kind::boolean && from.is_whole())
     return cellwise<Flag, Word>([](Word value) { return value != 0; });
   if (!to.is_float()) return nullptr;
+  if (from.is_whole() && to.kind == Kind::double_precision)
+    return cellwise<double, Word>([](Word value) { return static_cast<double>(value); });
   return with_exact_cell(from, [&]<class In>(In) {
     return cellwise<double, In>([scale = from.scale, is_real = to.kind == Kind::real](In value) {
       const double nearest = decimal_to_double(value, scale);

@@ -24,7 +24,8 @@ bool scans_at_most(const Plan& plan, double rows) {
 }
 
 /// Moves a semi or anti join down to the one table of `left` that it is about, if there is one.
-/// Null if that is no larger than the subquery, which then gains more from the other joins' filters.
+/// Null if that is no larger than the subquery, which then gains more from the other joins'
+/// filters.
 Plan sunk(const Plan& left, Node node) {
   if (left->step == Step::filter || (left->step == Step::join && left->join == JoinKind::inner)) {
     for (std::size_t side = 0; side < left->inputs.size(); ++side) {
