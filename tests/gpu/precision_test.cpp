@@ -49,13 +49,12 @@ class PrecisionOnGpu : public OnGpu {
 TEST_F(PrecisionOnGpu, EveryOperationAgreesWithTheCpu) {
   const Context context = open();
   // The long tests set this.
-  const int effort = std::getenv("RC_PARAMS") != nullptr ? 20 : 1;
+  const std::size_t effort = std::getenv("RC_PARAMS") != nullptr ? 20 : 1;
   for (const int bits : {106, 212, 5, 64, 127, 128, 256, 333, 512, 1024, 2000, 4096}) {
     Sampler sampler(bits, bits);
     for (const auto& named : all_operations) {
       const int weight = precision::detail::is_approximated(named.operation) ? 6'000 : 60'000;
-      const auto [x, y] =
-          sampler.operands(named.operation, std::size_t(effort) * (2 + weight / (bits + 100)));
+      const auto [x, y] = sampler.operands(named.operation, effort * (2 + weight / (bits + 100)));
       compare(*context.gpu(), named, x, y);
       if (bits != 106 && bits != 212 && bits != 128) continue;
       const auto [one, other] = special_pairs(bits);

@@ -64,3 +64,9 @@ def test_a_build_side_beyond_the_gpu_is_split_first(program):
         run(program, "sql", query, *ALL_ON_GPU, "--gpu-memory=24M").stdout
         == whorl("sql", query).stdout
     )
+
+
+def test_explain_tells_where_a_sort_with_a_null_ran(program):
+    query = "select nullif(i * 7919 % 100003, 7919) from generate_series(1, 3000) i order by 1"
+    plan = run(program, "sql", query, *ALL_ON_GPU, "--explain").stdout
+    assert any("sort" in line and "on the GPU" in line for line in plan.splitlines())

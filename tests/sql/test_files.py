@@ -4,6 +4,7 @@ import datetime
 import gzip
 import os
 import pty
+import random
 import subprocess
 from decimal import Decimal
 from pathlib import Path
@@ -84,6 +85,16 @@ WRITERS = {
     "duckdb version 2": by_duckdb("parquet_version v2"),
     "polars": lambda table, path: pl.from_arrow(table).write_parquet(path),
 }
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_deltas_that_span_their_type(bits):
+    draw = random.Random(bits)
+    values = [draw.getrandbits(bits) - 2 ** (bits - 1) if n % 9 else None for n in range(5000)]
+    pq.write_table(pa.table({"x": pa.array(values, f"int{bits}")}), "plain.parquet")
+    WRITERS["duckdb version 2"](None, "t.parquet")
+    assert "DELTA_BINARY_PACKED" in pq.read_metadata("t.parquet").row_group(0).column(0).encodings
+    assert rows("select x from 't.parquet'") == [(value,) for value in values]
 
 
 @pytest.mark.parametrize("writer", WRITERS)

@@ -61,6 +61,7 @@ void fill(const arrow::Array& array, Vector& vector, const Convert& cell = {}) {
     Item item{};
     if (!vector.is_null(row))
       std::memcpy(static_cast<void*>(&item), items + row * width, sizeof item);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number.
     vector.cells<Cell>()[row] = static_cast<Cell>(cell(item));
   }
 }

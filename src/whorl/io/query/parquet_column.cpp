@@ -18,6 +18,11 @@ void require(bool is_sound) {
   if (!is_sound) throw InputError(std::string(damaged_file));
 }
 
+bool has_deltas(Encoding::type encoding, const PlainValues& format) {
+  return encoding == Encoding::DELTA_BINARY_PACKED &&
+         (format.physical == parquet::Type::INT32 || format.physical == parquet::Type::INT64);
+}
+
 class PageColumn final : public ChunkReader {
  public:
   using OpenPages = std::function<std::unique_ptr<parquet::PageReader>(arrow::Compression::type)>;
@@ -69,7 +74,7 @@ class PageColumn final : public ChunkReader {
   }
 
   std::shared_ptr<const Coding> coded(std::size_t count, const Picks* picked) override {
-    if (page_->encoding() == Encoding::PLAIN) return nullptr;
+    if (!is_coded()) return nullptr;
     if (!dictionary_) read_dictionary();
     const bool wants_most = picked == nullptr || picked->size() > count / 4;
     if (!all_codes_ && wants_most) all_codes_ = read_codes(count, nullptr);
@@ -95,6 +100,11 @@ class PageColumn final : public ChunkReader {
     Picks values;
     Picks places;
   };
+
+  [[nodiscard]] bool is_coded() const {
+    return page_->encoding() == Encoding::RLE_DICTIONARY ||
+           page_->encoding() == Encoding::PLAIN_DICTIONARY;
+  }
 
   /// The last entry is NULL.
   void read_dictionary() {
@@ -158,10 +168,12 @@ class PageColumn final : public ChunkReader {
     bytes = bytes.subspan(level_bytes);
     after_ = {0, format_};
     after_.plain.rest = bytes;
-    if (page_->encoding() != Encoding::PLAIN) {
-      require(page_->encoding() == Encoding::RLE_DICTIONARY ||
-              page_->encoding() == Encoding::PLAIN_DICTIONARY);
+    if (is_coded()) {
       if (!bytes.empty()) after_.codes = Runs(bytes.subspan(1), bytes[0]);
+    } else if (page_->encoding() != Encoding::PLAIN && !bytes.empty()) {
+      require(has_deltas(page_->encoding(), format_));
+      undone_ = undo_deltas(bytes, format_.physical == parquet::Type::INT32 ? 4 : 8, page_rows_);
+      after_.plain.rest = {undone_.data(), undone_.size() - slack};
     }
     before_ = after_;
     is_unpacked_ = true;
@@ -190,8 +202,7 @@ class PageColumn final : public ChunkReader {
     if (after_.row <= row_) before_ = after_;
     if (const std::size_t skipped = values_in(before_.row, row_ - before_.row); skipped > 0) {
       const Picks none;
-      page_->encoding() == Encoding::PLAIN ? void(before_.plain.read(skipped, &none))
-                                           : before_.codes.skip(skipped);
+      is_coded() ? before_.codes.skip(skipped) : void(before_.plain.read(skipped, &none));
     }
     before_.row = row_;
     after_ = before_;
@@ -240,6 +251,7 @@ class PageColumn final : public ChunkReader {
   bool is_unpacked_ = false;
   std::shared_ptr<std::uint8_t[]> bytes_;
   std::size_t room_ = 0;
+  std::vector<std::uint8_t> undone_;
   std::vector<Flag> nulls_;  // Empty if the page has none.
   Position before_;
   Position after_;
@@ -254,7 +266,7 @@ std::unique_ptr<ChunkReader> read_pages(const std::shared_ptr<arrow::io::RandomA
   for (const Encoding::type encoding : chunk.encodings()) {
     if (encoding != Encoding::PLAIN && encoding != Encoding::RLE &&
         encoding != Encoding::BIT_PACKED && encoding != Encoding::PLAIN_DICTIONARY &&
-        encoding != Encoding::RLE_DICTIONARY)
+        encoding != Encoding::RLE_DICTIONARY && !has_deltas(encoding, format))
       return nullptr;
   }
   std::int64_t start = chunk.data_page_offset();

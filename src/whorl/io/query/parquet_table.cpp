@@ -84,6 +84,7 @@ struct GroupCursor final : Cursor {
   GroupCursor(const std::string& its_name, std::size_t rows) : name(its_name), left(rows) {}
 
   template <class Work>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it may be void.
   auto guarded(const Work& work) const {
     return in_file(name, [&] { return reading(work); });
   }

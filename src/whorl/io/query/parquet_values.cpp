@@ -19,6 +19,16 @@ Item load(const std::uint8_t* bytes) {
   return item;
 }
 
+std::uint64_t take_varint(ByteSpan& bytes) {
+  std::uint64_t number = 0;
+  for (std::uint64_t shift = 0, byte = 0x80; byte >= 0x80; shift += 7, bytes = bytes.subspan(1)) {
+    if (bytes.empty() || shift > 63) fail();
+    byte = bytes[0];
+    number |= (byte & 0x7f) << shift;
+  }
+  return number;
+}
+
 /// Eight numbers take `width` bytes.
 template <std::size_t width>
 void unpack(const std::uint8_t* bytes, std::size_t eights, std::uint32_t* __restrict numbers) {
@@ -105,12 +115,8 @@ Runs::Runs(ByteSpan bytes, std::size_t width) : rest_(bytes), width_(width) {
 
 std::size_t Runs::take(std::size_t wanted) {
   while (used_ == length_) {
-    std::size_t header = 0;
-    for (std::size_t shift = 0, byte = 0x80; byte >= 0x80; shift += 7, rest_ = rest_.subspan(1)) {
-      if (rest_.empty() || shift > 28) fail();
-      byte = rest_[0];
-      header |= (byte & 0x7f) << shift;
-    }
+    const std::size_t header = take_varint(rest_);
+    if (header >> 35 != 0) fail();
     const bool is_packed = header % 2 == 1;
     const std::size_t bytes = is_packed ? header / 2 * width_ : divide_up(width_, 8);
     // Some writers leave out the padding of the last numbers.
@@ -189,5 +195,45 @@ Vector PlainValues::read(std::size_t count, const Picks* picked) {
       read_decimals(rest, fixed_length, count, picked, result);
   }
   return result;
+}
+
+// Sums wrap around, so it does no harm that DuckDB gives some 32-bit deltas 33 bits.
+std::vector<std::uint8_t> undo_deltas(ByteSpan bytes, std::size_t value_bytes, std::size_t most) {
+  const auto take = [&](std::size_t count) {
+    if (count > bytes.size()) fail();
+    return std::exchange(bytes, bytes.subspan(count)).first(count);
+  };
+  const auto take_signed = [&] {
+    const std::uint64_t folded = take_varint(bytes);
+    return folded >> 1 ^ -(folded & 1);
+  };
+  const std::uint64_t block = take_varint(bytes);
+  const std::uint64_t parts = take_varint(bytes);
+  const std::uint64_t count = take_varint(bytes);
+  if (count > most || block == 0 || block > 1 << 20 || parts == 0 || parts > block ||
+      block % (8 * parts) != 0)
+    fail();
+  std::vector<std::uint8_t> plain(count * value_bytes + slack);
+  std::size_t done = 0;
+  std::uint64_t value = 0;
+  const auto add = [&](std::uint64_t delta) {
+    value += delta;
+    std::memcpy(&plain[done++ * value_bytes], &value, sizeof value);
+  };
+  for (add(take_signed()); done < count;) {
+    const std::uint64_t least = take_signed();
+    for (const std::size_t width : take(parts)) {
+      if (done == count) break;
+      if (width > 64) fail();
+      const std::size_t wanted = std::min(block / parts, count - done);
+      // Some writers leave out the padding of the last part.
+      const std::uint8_t* const packed = take(divide_up(wanted * width, 8)).data();
+      for (std::size_t at = 0; at < wanted; ++at) {
+        const auto bits = load<unsigned __int128>(packed + at * width / 8) >> at * width % 8;
+        add(least + static_cast<std::uint64_t>(bits & ((Wide{1} << width) - 1)));
+      }
+    }
+  }
+  return plain;
 }
 }  // namespace whorl::io

@@ -3,7 +3,7 @@
 
 #include "whorl/sql/values/vector.hpp"
 
-/// Parquet's two common encodings. Damage is an InputError. All bytes must have `slack` more behind
+/// Parquet's common encodings. Damage is an InputError. All bytes must have `slack` more behind
 /// them that may be read.
 namespace whorl::io {
 constexpr std::size_t slack = 40;
@@ -34,6 +34,10 @@ class Runs {
   const std::uint8_t* packed_ = nullptr;  // Null in a run that repeats.
   std::uint32_t repeated_ = 0;
 };
+
+/// DELTA_BINARY_PACKED as plain values of `value_bytes`, with the slack. There may be `most`.
+[[nodiscard]] std::vector<std::uint8_t> undo_deltas(ByteSpan bytes, std::size_t value_bytes,
+                                                    std::size_t most);
 
 /// Values that stand one after another.
 struct PlainValues {

@@ -87,7 +87,7 @@ class TextTable final : public Table {
       read_head(cutter.emplace(raw_bytes(input.emplace(file.path), file.bytes), TextPlace{},
                                morsel_bytes));
     });
-    survey(context, cutter.value());
+    if (cutter) survey(context, *cutter);
   }
 
   [[nodiscard]] const std::vector<Evidence>& evidence() const { return found_.columns; }

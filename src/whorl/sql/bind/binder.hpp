@@ -100,6 +100,7 @@ class Binder {
   [[noreturn]] void refuse(const Syntax& node, std::string_view construct) const;
   /// Gives errors the node's place, unless they have one.
   template <class Work>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it may be void.
   auto placing(const Syntax& node, const Work& work) const try {
     return work();
   } catch (const PlacedError&) {
@@ -114,7 +115,7 @@ class Binder {
   void add_targets(const Syntax& node, Scope& scope, std::vector<Target>& targets);
   Expr output_or_expression(const Syntax& node, Scope& scope, const std::vector<Target>& targets);
   Relation finish_select(const Syntax& node, Plan plan, const Outputs& outputs);
-  Ordering ordering(const Syntax& node, const Expr& value) const;
+  [[nodiscard]] Ordering ordering(const Syntax& node, const Expr& value) const;
   std::vector<SortKey> sort_keys(Plan& plan, const std::vector<Ordering>& order);
   Columns computed(Plan& plan, Exprs values);
   Plan filtered(Plan plan, const Exprs& conditions);
@@ -148,10 +149,10 @@ class Binder {
   Exprs expressions(const Syntax& list, Scope& scope);
   Exprs row(const Syntax& node, Scope& scope);
   Expr condition(const Syntax& node, Scope& scope, std::string_view clause);
-  Expr literal(const Syntax& node) const;
-  const Attribute* find_attribute(const Syntax& node, const Scope& scope,
-                                  bool looks_outside = true) const;
-  Expr named_column(const Syntax& node, const Scope& scope) const;
+  [[nodiscard]] Expr literal(const Syntax& node) const;
+  [[nodiscard]] const Attribute* find_attribute(const Syntax& node, const Scope& scope,
+                                                bool looks_outside = true) const;
+  [[nodiscard]] Expr named_column(const Syntax& node, const Scope& scope) const;
   Expr operation(const Syntax& node, Scope& scope);
   Expr conversion(const Syntax& node, Scope& scope);
   Expr case_of(const Syntax& node, Scope& scope);

@@ -133,6 +133,7 @@ Relation Binder::named_table(const Syntax& node) {
         fmt::format(
             R"(relation "{0}.{1}" does not exist; a file's name stands in single quotes, as '{0}.{1}')",
             node["schemaname"].text, name));
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no views.
   const auto named = std::find_if(named_.rbegin(), named_.rend(),
                                   [&](const NamedQuery& one) { return one.name == name; });
   Relation relation;

@@ -19,7 +19,7 @@ std::pair<std::string, bool> name_for(const Syntax& node,
   if (node["kind"].text == "AEXPR_NULLIF") return {"nullif", true};
   if (of_subqueries.contains(&node)) return {of_subqueries.at(&node), true};
   if (node.kind != "TypeCast" && node.kind != "CaseExpr") return {"?column?", false};
-  const auto inner = name_for(node[node.kind == "TypeCast" ? "arg" : "defresult"], of_subqueries);
+  auto inner = name_for(node[node.kind == "TypeCast" ? "arg" : "defresult"], of_subqueries);
   if (inner.second) return inner;
   return {node.kind == "TypeCast" ? node["typeName"]["names"].last_name() : "case", false};
 }
@@ -232,6 +232,7 @@ Columns Binder::computed(Plan& plan, Exprs values) {
 Plan Binder::filtered(Plan plan, const Exprs& conditions) {
   if (conditions.empty()) return plan;
   Exprs terms = terms_of(all_of(conditions));
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no views.
   const auto nested = std::stable_partition(terms.begin(), terms.end(), std::not_fn(has_subquery));
   plan = filter(plan, {terms.begin(), nested});
   for (auto term = nested; term != terms.end(); ++term) {

@@ -136,6 +136,7 @@ void Binder::describe_frame(const Syntax& node, Scope& scope, PendingWindow& win
 Plan Binder::windowed(Plan plan, std::vector<PendingWindow> windows) {
   while (!windows.empty()) {
     const PendingWindow first = windows[0];
+    // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no views.
     const auto others = std::stable_partition(
         windows.begin(), windows.end(),
         [&](const PendingWindow& one) { return have_one_window(one, first); });

@@ -174,7 +174,7 @@ WHORL_PORTABLE inline bool combine_exact(std::uint32_t sign, Wide limit, Value& 
 
 /// Counts from 1 March 0000, so that a leap day ends its year.
 WHORL_PORTABLE inline bool take_date_part(std::uint32_t part, Value& value) {
-  const std::int64_t days = value.as<std::int64_t>();
+  const auto days = value.as<std::int64_t>();
   if (days < -719'162 || days > 2'932'896) return false;
   const std::int64_t quarter_days = 4 * (days + 719'468) + 3;
   const std::int64_t in_century = quarter_days % 146'097 | 3;

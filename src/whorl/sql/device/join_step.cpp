@@ -103,8 +103,8 @@ class Probing final : public Step {
   }
 
   /// Returns where each row's yield ends.
-  Words probe(const Workshop& workshop, const GpuBatch& batch, const Part& part, bool keeps_lone,
-              std::size_t most_rows, const TakePairs& take) const {
+  [[nodiscard]] Words probe(const Workshop& workshop, const GpuBatch& batch, const Part& part,
+                            bool keeps_lone, std::size_t most_rows, const TakePairs& take) const {
     Gpu& gpu = workshop.gpu;
     const auto columns = batch.table(gpu);
     const auto keys = batch.arranged(shape_.keys.probe).table(gpu);

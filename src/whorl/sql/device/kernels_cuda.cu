@@ -122,7 +122,8 @@ struct WritePairs {
     const auto write = [&](std::uint32_t partner) {
       if (next >= first)
         probes[next - first] = static_cast<std::uint32_t>(row), builds[next - first] = partner;
-      return ++next < end && next < ends[row];
+      ++next;
+      return next < end && next < ends[row];
     };
     for_partners(probe, row, write);
     if (next == start) write(no_row);

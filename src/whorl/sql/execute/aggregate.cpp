@@ -41,7 +41,8 @@ class GroupsOfCodes {
     std::size_t count = 1;
     std::vector<std::shared_ptr<const Vector>> dictionaries;
     for (const Vector& key : keys.columns) {
-      if (!key.coding || (count *= key.coding->dictionary->size) > 1 << 14) return false;
+      if (key.coding) count *= key.coding->dictionary->size;
+      if (!key.coding || count > 1 << 14) return false;
       dictionaries.push_back(key.coding->dictionary);
     }
     if (dictionaries != dictionaries_) groups_.assign(count, GroupTable::none);
@@ -157,7 +158,8 @@ Flow open_aggregate(Execution& execution, const Node& node, const KeyFilters& fi
             ? own.merge(batch)
             : own.add(count == batch.rows ? batch : batch.slice(first, count), keys, arguments);
         first += count;
-        if ((until_check -= std::min(count, until_check)) > 0) continue;
+        until_check -= std::min(count, until_check);
+        if (until_check > 0) continue;
         until_check = rows_between_checks;
         if (own.size() >= most_groups_in_a_morsel) hand_in();
       }

@@ -184,7 +184,7 @@ std::vector<Range> JoinTable::candidates(const Batch& probe, const Found& found)
   return ranges;
 }
 
-std::string JoinTable::method() const {
+const char* JoinTable::method() const {
   if (!envelopes_.empty()) return "sort-merge";
   return keys_.build.empty() ? "nested loops" : bits_ ? "hash, with keys as places" : "hash";
 }

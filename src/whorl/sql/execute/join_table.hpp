@@ -55,7 +55,7 @@ class JoinTable {
   [[nodiscard]] std::uint32_t row_at(std::size_t place) const { return order_[place]; }
   /// Then a run's number is its place.
   [[nodiscard]] bool is_unique() const { return runs() == rows_.rows; }
-  [[nodiscard]] std::string method() const;
+  [[nodiscard]] const char* method() const;
 
  private:
   [[nodiscard]] Picks runs_by_bits(const Vector& values, std::uint32_t of_null) const;

@@ -31,7 +31,7 @@ KeySet::KeySet(Cluster& cluster, const Vector& values, bool may_match_null, cons
   const std::size_t count = cluster.allreduce(values.size, Sum{});
   const Wide span = std::max<Wide>(Wide{high_} - low_ + 1, 0);
   is_exact_ =
-      values.type.is_word() && span <= std::clamp<std::uint64_t>(512 * count, 1 << 20, most_bits);
+      values.type.is_word() && span <= std::clamp<Wide>(Wide{count} * 512, 1 << 20, most_bits);
   span_ = is_exact_ ? static_cast<std::uint64_t>(span) : std::min(16 * count, most_bits);
   bits_.resize(span_ / 64 + 1);
   memory.for_runs(values.size, [&](Range run) { add(values.slice(run.begin, run.size())); });

@@ -66,9 +66,8 @@ class Prober::Pairs {
 
   bool add(std::uint32_t row, Range places) {
     for (std::size_t place = places.begin; place < places.end; ++place) {
-      if (!thresholds_.empty() &&
-          (place = table().skip({place, places.end}, thresholds_[row])) >= places.end)
-        break;
+      if (!thresholds_.empty()) place = table().skip({place, places.end}, thresholds_[row]);
+      if (place >= places.end) break;
       probes_.push_back(row);
       builds_.push_back(table().row_at(place));
       if (probes_.size() == batch_rows && !flush()) return false;

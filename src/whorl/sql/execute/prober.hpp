@@ -46,13 +46,14 @@ class Prober {
   /// Collective, after the last probe, if all ranks have the table.
   void share_flags(Cluster& cluster);
   /// After the last probe: what some rows of a build side that is tracked give.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): only a caller that has more to give needs it.
   bool finish(Range rows, const Emit& emit) const;
 
  private:
   class Pairs;
 
-  bool give_tracked(const Batch& rows, JoinShape::Side side, const Vector& has_partner,
-                    const Emit& emit) const;
+  [[nodiscard]] bool give_tracked(const Batch& rows, JoinShape::Side side,
+                                  const Vector& has_partner, const Emit& emit) const;
   void skip_flagged(std::size_t run, Range& places);
 
   std::shared_ptr<const JoinShape> shape_;

@@ -39,6 +39,7 @@ class Store {
   [[nodiscard]] std::size_t rows() const;
   [[nodiscard]] std::size_t bytes() const;
 
+  // NOLINTNEXTLINE(modernize-use-nodiscard): only a caller that has more to give needs it.
   bool read(std::size_t bin, const Emit& emit) const;
   /// What this rank has of some bins, as one batch.
   [[nodiscard]] Batch whole(Range bins = {0, SIZE_MAX}) const;

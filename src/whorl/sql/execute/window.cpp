@@ -68,7 +68,10 @@ class Walk {
       Batch batch = rows_.slice(first, std::min(batch_rows, rows_.rows - first));
       positions_.clear();
       for (std::size_t row = first; row < first + batch.rows; ++row) {
-        if (row == group_starts_[group + 1] && ++group == first_groups_[partition + 1]) ++partition;
+        if (row == group_starts_[group + 1]) {
+          ++group;
+          if (group == first_groups_[partition + 1]) ++partition;
+        }
         const Range groups{first_groups_[partition], first_groups_[partition + 1]};
         positions_.push_back(
             {row, {group_starts_[groups.begin], group_starts_[groups.end]}, group, groups});
@@ -179,6 +182,7 @@ class Walk {
       const Wide row = shifts       ? at.row + direction * count
                        : takes_last ? Wide{within.end} - 1
                                     : within.begin + count - 1;
+      // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): a Wide holds both.
       if (within.begin <= row && row < within.end) {
         copy(arguments.columns[0], static_cast<std::size_t>(row));
       } else if (shifts) {

@@ -201,7 +201,7 @@ bool is_aggregate(const std::string& name) {
   return names.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
-AggregateCall aggregate_call(const std::string& name, Exprs arguments) {
+AggregateCall aggregate_call(const std::string& name, const Exprs& arguments) {
   if (auto found = find_aggregate(name, arguments)) return *found;
   throw InputError(fmt::format("function {} does not exist", signature_of(name, arguments)));
 }

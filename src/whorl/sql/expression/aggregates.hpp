@@ -38,5 +38,5 @@ struct AggregateCall {
 
 [[nodiscard]] bool is_aggregate(const std::string& name);
 /// count(*) has no arguments. A percentile has its value and then its fraction. Throws InputError.
-[[nodiscard]] AggregateCall aggregate_call(const std::string& name, Exprs arguments);
+[[nodiscard]] AggregateCall aggregate_call(const std::string& name, const Exprs& arguments);
 }  // namespace whorl::sql

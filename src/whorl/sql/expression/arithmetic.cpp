@@ -139,7 +139,7 @@ void apply_extended(Operation operation, std::span<const Vector> arguments, Vect
   static const Threads alone(1);
   const Number* const x = arguments.front().cells<Number>();
   const Number* const y = arguments.back().cells<Number>();
-  Number* const out = result.cells<Number>();
+  auto* const out = result.cells<Number>();
   const std::size_t count = result.size;
   is_binary(operation) ? precision::apply(alone, operation, view_of(x, count), view_of(y, count),
                                           view_of(out, count))

@@ -142,7 +142,7 @@ Expr comparison_function(const std::string& name, Exprs arguments) {
   return mirrored(name).empty() ? nullptr : compare(name, std::move(arguments));
 }
 
-Expr in_list(const Expr& value, Exprs list) {
+Expr in_list(const Expr& value, const Exprs& list) {
   Exprs constants{value};
   Exprs tests;
   for (const Expr& item : list) {

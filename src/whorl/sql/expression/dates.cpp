@@ -71,7 +71,7 @@ Expr extract(const std::string& unit, const Expr& value) {
       return call(name, type, {cast(value, Kind::timestamp)},
                   cellwise<Wide, Word>(std::identity{}));
     return call(name, type, {value}, cellwise<Wide, Interval>([](const Interval& span) {
-                  return length_of(span) + Wide{span.months / 12} * (day / 4 * 21);
+                  return length_of(span) + Wide{span.months / 12} * (day / 4) * 21;
                 }));
   }
   using OfParts = Word (*)(const Interval&);

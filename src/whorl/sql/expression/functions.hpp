@@ -25,7 +25,7 @@ Type unify(Exprs& values, std::string_view construct);
 [[nodiscard]] Expr operate(const std::string& name, Exprs arguments);
 [[nodiscard]] Expr is_null(const Expr& value);
 [[nodiscard]] Expr negation(const Expr& condition);
-[[nodiscard]] Expr in_list(const Expr& value, Exprs list);
+[[nodiscard]] Expr in_list(const Expr& value, const Exprs& list);
 /// Conditions and values in turn, and a last value.
 [[nodiscard]] Expr choice(Exprs parts);
 [[nodiscard]] Expr coalesce(Exprs values);

@@ -7,7 +7,7 @@
 namespace whorl::sql {
 namespace detail {
 template <class Cell>
-const Cell& argument_from(const Cell& cell) {
+Cell argument_from(const Cell& cell) {
   return cell;
 }
 inline std::string_view argument_from(const Text& cell) { return cell.view(); }
@@ -23,6 +23,7 @@ template <class Out, class... In, class Function>
       Out* __restrict const out = result.cells<Out>();
       const Flag* const nulls = result.nulls.get();
       Heap* const heap = std::is_same_v<Out, Text> ? &result.own_heap() : nullptr;
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): no store can alias a copy.
       const Function own = function;
       for (std::size_t row = 0, count = result.size; row < count; ++row) {
         if (nulls != nullptr && nulls[row] != 0) {

@@ -22,7 +22,8 @@ class LikePattern {
         pieces_.back().letters += wildcard;
         pieces_.back().is_plain = false;
       } else {
-        if (pattern[at] == '\\' && ++at == pattern.size())
+        if (pattern[at] == '\\') ++at;
+        if (at == pattern.size())
           throw InputError("LIKE pattern must not end with escape character");
         pieces_.back().letters += pattern[at];
       }

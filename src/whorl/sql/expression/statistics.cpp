@@ -9,6 +9,7 @@ constexpr Type double_type = Kind::double_precision;
 
 /// Centred sums, by the updates of Welford and of Chan, Golub and LeVeque.
 struct Moments {
+  // NOLINTNEXTLINE(misc-redundant-expression): infinities must give NaN.
   void add(double y, double x) { merge({1, x, y, x - x, y - y, (x - x) * (y - y)}); }
   void add(double x) { add(x, x); }
   void merge(const Moments& other) {

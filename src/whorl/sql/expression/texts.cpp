@@ -20,6 +20,7 @@ View first_character(View text) { return text.substr(0, after_characters(text, 0
 UChar32 code_of(View text) {
   UChar32 code = 0;
   int at = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions)
   if (!text.empty()) U8_NEXT_OR_FFFD(text.data(), at, static_cast<int>(text.size()), code);
   return code;
 }
@@ -32,6 +33,7 @@ std::string character_of(UChar32 code) {
 }
 
 void require_room(Wide bytes) {
+  // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): a Wide holds both.
   if (bytes > Text::most_bytes) throw InputError("a text is longer than 1 GiB");
 }
 

@@ -87,6 +87,7 @@ bool rejects_nulls(const Expr& condition, const Ids& columns) {
 
 Exprs take_within(Exprs& conditions, const Ids& columns) {
   const auto others =
+      // NOLINTNEXTLINE(modernize-use-ranges): clang 14, which builds the fuzzers, has no views.
       std::stable_partition(conditions.begin(), conditions.end(),
                             [&](const Expr& one) { return uses_only(one, columns); });
   Exprs taken(conditions.begin(), others);

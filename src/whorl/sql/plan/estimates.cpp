@@ -14,7 +14,7 @@ constexpr double unknown_share = 0.25;
 
 struct Span {
   double low = INFINITY;
-  double high = -INFINITY;
+  double high = -HUGE_VAL;
   [[nodiscard]] double size() const { return std::max(high - low + 1, 0.0); }
 };
 

@@ -49,6 +49,7 @@ Plan prune(const Plan& plan, const Columns& result) {
 
   std::map<const Node*, Ids> needs{{plan.get(), ids_of(result)}};
   std::map<const Node*, Node> lean;
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14, which builds the fuzzers, has no views.
   for (auto old = nodes.rbegin(); old != nodes.rend(); ++old) {
     Node& node = lean[*old] = **old;
     const Ids& needed = needs[*old];

@@ -114,8 +114,8 @@ Word checked_days(Wide days) {
 }
 
 Word checked_timestamp(Wide microseconds) {
-  if (microseconds < first_day * microseconds_per_day ||
-      microseconds >= (last_day + 1) * microseconds_per_day)
+  if (microseconds < Wide{first_day} * microseconds_per_day ||
+      microseconds >= Wide{last_day + 1} * microseconds_per_day)
     throw InputError("timestamp out of range");
   return static_cast<Word>(microseconds);
 }
