@@ -28,6 +28,8 @@ execute_process(
   OUTPUT_VARIABLE pyarrow_dir COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB arrow_libraries CONFIGURE_DEPENDS
      ${pyarrow_dir}/libarrow.so.* ${pyarrow_dir}/libparquet.so.*)
+file(GLOB arrow_stores ${pyarrow_dir}/libarrow_s3.so.* ${pyarrow_dir}/libarrow_gcs.so.*
+     ${pyarrow_dir}/libarrow_azure.so.*)
 add_library(whorl_arrow INTERFACE)
 target_include_directories(whorl_arrow SYSTEM INTERFACE ${pyarrow_dir}/include)
 target_link_libraries(whorl_arrow INTERFACE ${arrow_libraries})

@@ -5,7 +5,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/whorl)
 
 # Arrow is copied along, so that the installation needs nothing of the checkout.
 set(arrow_dir ${CMAKE_INSTALL_LIBDIR}/whorl)
-install(FILES ${arrow_libraries} DESTINATION ${arrow_dir})
+install(FILES ${arrow_libraries} ${arrow_stores} DESTINATION ${arrow_dir})
 set_target_properties(whorl PROPERTIES INSTALL_RPATH "$ORIGIN/../${arrow_dir}")
 install(TARGETS whorl)
 
@@ -18,7 +18,7 @@ install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 foreach(folder core precision primitives precision_arrays cluster storage runtime pipeline graph)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
-          REGEX "(hash|words|scratch_file|primitives/networks|cub_sorts|checkpoint_folder|journal|stop_signals)[.]|/sharing$" EXCLUDE
+          REGEX "(hash|words|scratch_file|primitives/networks|cub_sorts|objects|checkpoint_folder|journal|stop_signals)[.]|/sharing$" EXCLUDE
           REGEX "(condense|exact_digits|mpfr_number|_arrays/(engine|lanes|term_kernels))[.]" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)
@@ -43,7 +43,7 @@ install(FILES src/whorl/io/alignment_files.hpp
               src/whorl/io/mf_model.hpp src/whorl/io/model_file.hpp src/whorl/io/rating_files.hpp
               src/whorl/io/sequence_files.hpp src/whorl/io/table_reader.hpp
               src/whorl/io/table_scan.hpp src/whorl/io/table_writer.hpp
-              src/whorl/io/query.hpp src/whorl/io/variant_files.hpp
+              src/whorl/io/query.hpp src/whorl/io/urls.hpp src/whorl/io/variant_files.hpp
         DESTINATION include/whorl/io)
 
 configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake

@@ -19,6 +19,7 @@ declare -A debian_packages=(
   [lint]="git python3-venv"
   [fuzz]="clang libclang-rt-dev"
   [install]="git"
+  [hosts]="iproute2 hostname"
   # Ubuntu has Chromium only as a snap. Without it, the tests that need a browser are skipped.
   [test]="procps $(grep -qsx ID=debian /etc/os-release && echo chromium fonts-dejavu-core || true)"
 )
@@ -80,6 +81,16 @@ need() {
   # Unquoted: each word is a package.
   install_debian_packages $debian
   install_python_packages $python
+}
+
+# Debian has none.
+need_s3_server() {
+  [[ ! -x build/minio/bin/minio ]] || return 0
+  if command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$PWD/build/minio" --channel conda-forge minio-server
+  else
+    echo "dev: without micromamba to install MinIO, the tests of object stores are skipped" >&2
+  fi
 }
 
 # Lets checkouts in different folders share one compiler cache.

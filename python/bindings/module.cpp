@@ -2,13 +2,15 @@
 
 #include "session.hpp"
 #include "whorl/core/version.hpp"
+#include "whorl/io/urls.hpp"
+#include "whorl/storage/objects.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT
   using namespace whorl;
   nanobind::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     // A message may quote a file's name or cell, which needn't be UTF-8.
     const auto raise = [](PyObject* type, const Error& error) {
-      PyErr_Format(type, "%s", error.what());
+      PyErr_Format(type, "%s", without_credentials(error.what()).c_str());
     };
     try {
       std::rethrow_exception(thrown);
@@ -22,6 +24,8 @@ NB_MODULE(_core, module) {  // NOLINT
       raise(PyExc_RuntimeError, error);
     }
   });
+  io::enable_urls();
+  module.def("is_url", [](const nanobind::bytes& path) { return is_url(path.c_str()); });
   module.attr("version") = version();
   python::bind_session(module);
   python::bind_tables(module);

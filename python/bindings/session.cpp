@@ -7,6 +7,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "whorl/io/urls.hpp"
+
 namespace whorl::python {
 namespace {
 Cluster* joined = nullptr;
@@ -73,6 +75,7 @@ void Session::run(const std::function<void(Context&)>& work) {
 std::vector<std::pair<std::string, bool>> Session::close() {
   clear_bar();
   context_.reset();
+  io::forget_objects();
   raised_.reset();
   return std::move(messages_);
 }

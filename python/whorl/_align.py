@@ -17,10 +17,11 @@ def index(
     memory: int | str | None = None,
     distributed: bool = True,
     verbose: bool = False,
-) -> Path:
-    """Builds the index of a FASTA file, unless it is up to date, and returns its path."""
+) -> Path | str:
+    """Builds the index of a FASTA file, unless it is up to date, and returns its path or URL."""
     with session(n_threads, memory, verbose=verbose, distributed=distributed) as opened:
-        return Path(os.fsdecode(_core.index(opened, encoded(ref), encoded(output), bool(wide))))
+        name = _core.index(opened, encoded(ref), encoded(output), bool(wide))
+    return os.fsdecode(name) if _core.is_url(name) else Path(os.fsdecode(name))
 
 
 def align(

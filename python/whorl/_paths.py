@@ -18,5 +18,6 @@ def encoded(path: FilePath | None) -> bytes:
 def refuse_to_replace(output: FilePath, inputs: Iterable[FilePath | None]) -> None:
     target = Path(output)
     for source in inputs:
-        if source and target.exists() and Path(source).exists() and target.samefile(source):
+        are_local = source and target.exists() and Path(source).exists()
+        if source and (target.samefile(source) if are_local else source == output):
             raise ValueError(f"{target} is an input, and can't be the output too")

@@ -81,7 +81,7 @@ def read_options(
 
 
 def existing(path: FilePath) -> bytes:
-    if path != "-" and not Path(path).exists():
+    if path != "-" and not _core.is_url(os.fsencode(path)) and not Path(path).exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
     return os.fsencode(path)
 

@@ -5,6 +5,7 @@
 #include "whorl/core/hash.hpp"
 #include "whorl/io/square_matrix.hpp"
 #include "whorl/runtime/fingerprint.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::cli {
 void MapArguments::declare(Options& options) {
@@ -49,9 +50,7 @@ void MapRun::read_colours() {
       rows != data.total_rows)
     throw InputError(fmt::format("{}: it has {}, and the map has {}{}", path, counted(rows, "row"),
                                  data.total_rows, data.has_dropped_rows ? " that were kept" : ""));
-  std::error_code unknown;
-  if (std::filesystem::is_regular_file(path, unknown))
-    require_same_order(path, io::read_texts(context(), path, first_column));
+  if (is_a_file(path)) require_same_order(path, io::read_texts(context(), path, first_column));
 }
 
 void MapRun::require_same_order(const std::string& path, const Texts& ids) {

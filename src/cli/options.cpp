@@ -66,7 +66,8 @@ void declare_all(CLI::App& app, const std::vector<Command>& commands, const std:
                  const std::vector<std::string>& words, Actions& actions) {
   app.require_subcommand(1);
   for (const Command& command : commands) {
-    CLI::App* const own = app.add_subcommand(command.name, command.description)->group("Commands");
+    CLI::App* const own =
+        app.add_subcommand(command.name, command.description)->group(command.heading);
     if (std::ranges::count(words, command.name) == 0) continue;
     if (command.declare) {
       Options options(own, line);

@@ -112,6 +112,7 @@ struct Command {
   std::function<std::vector<std::string>(std::span<const std::string>)> respell = nullptr;
   /// A group has these, and no `declare`.
   std::vector<Command> members = {};
+  std::string heading = "Commands";  ///< In --help.
 };
 
 /// Parses the command line and runs the command that it names. Throws UsageError.

@@ -13,6 +13,7 @@
 #include "whorl/core/simd.hpp"
 #include "whorl/core/version.hpp"
 #include "whorl/io/table_writer.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::cli {
 void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pipeline::Cuts> cuts,
@@ -77,8 +78,7 @@ std::string Run::title_of(const std::string& path) {
 void Run::protect(const std::string& input) const {
   context_.cluster().together([&] {
     for (const auto& file : outputs_) {
-      std::error_code absent;
-      if (std::filesystem::equivalent(input, file.path(), absent)) {
+      if (are_one_file(input, file.path())) {
         throw UsageError(fmt::format("{} is the input, and can't be an output too", file.path()));
       }
     }

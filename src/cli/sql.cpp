@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
 #include "whorl/core/scratch_file.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/io/query.hpp"
 #include "whorl/io/read/input_file.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::cli {
 namespace {
@@ -81,7 +80,9 @@ void run_sql(Cluster& cluster, const Arguments& arguments) {
   if (arguments.placement == "gpu") query.use_gpu_for_all();
   run.start_computing();
   if (shows_plan) {
-    const std::string plan = arguments.analyzes ? query.analyze() : query.explain();
+    // Steps are placed as they start, when the sizes of their joins' tables are known.
+    const bool must_run = arguments.analyzes || run.context().gpu() != nullptr;
+    const std::string plan = must_run ? query.analyze() : query.explain();
     run.start_writing();
     cluster.together([&] { output.write(plan); });
     return run.finish(devices_of(query), "");
@@ -105,7 +106,7 @@ Descriptor result_of(Cluster& cluster, const std::string& text, const CommonOpti
     for (const std::string& file : query.files()) {
       for (const std::string& output :
            {common.output, common.summary, common.model, common.report}) {
-        if (std::error_code absent; std::filesystem::equivalent(file, output, absent))
+        if (are_one_file(file, output))
           throw UsageError(fmt::format("{} is the input, and can't be an output too", output));
       }
     }
@@ -166,7 +167,7 @@ Command::Action declare_sql(Options& options) {
   options.list("--table", "NAME=FILE", arguments->tables,
                "Name a file, or a pattern such as 'runs/*.parquet'", false);
   options.flag("--explain", arguments->explains,
-               "Show the plan and its estimates, and run nothing");
+               "Show the plan and its estimates; with --device cuda, as --analyze");
   options.flag("--analyze", arguments->analyzes, "Run it, and show the plan with rows and times");
   options.choice("--placement", arguments->placement, {"cost", "gpu"},
                  "With --device cuda: by the cost model (default), or all that can on the GPU");

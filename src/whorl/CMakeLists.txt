@@ -29,6 +29,7 @@ add_library(whorl_engine STATIC
   cluster/mail.cpp
   cluster/parcels.cpp
   storage/container.cpp
+  storage/objects.cpp
   storage/output_file.cpp
   runtime/checkpoint.cpp
   runtime/checkpoint_folder.cpp

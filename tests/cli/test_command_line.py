@@ -25,6 +25,7 @@ def test_version_info_and_help():
     assert whorl("--version").stdout.startswith("whorl 0.")
     assert "Open MPI" in whorl("info").stdout
     assert whorl("info", ranks=3).stdout.count("ranks    3") == 1
+    assert "Sequences:\n  search" in whorl("--help").stdout
     assert "whorl kmeans cells.csv" in whorl("kmeans", "--help").stdout
 
 

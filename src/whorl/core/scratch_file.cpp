@@ -16,8 +16,8 @@ std::string scratch_folder() {
 void require_scratch(bool succeeded) {
   if (succeeded) return;
   throw FileError(fmt::format(
-      "data that doesn't fit the memory budget, or comes from a pipe, can't be kept in {}: {}; set "
-      "TMPDIR to a folder with room",
+      "data that doesn't fit the memory budget, or passes a pipe or a URL, can't be kept "
+      "in {}: {}; set TMPDIR to a folder with room",
       scratch_folder(), system_error_text()));
 }
 }  // namespace

@@ -19,6 +19,7 @@ add_library(whorl_io STATIC
   table_reader.cpp
   table_scan.cpp
   table_writer.cpp
+  urls.cpp
   variant_files.cpp
   vertex_names.cpp
   alignments/bgzf_writer.cpp

@@ -10,6 +10,7 @@
 #include "whorl/io/alignments/record_maker.hpp"
 #include "whorl/io/alignments/sam_header.hpp"
 #include "whorl/io/alignments/second_pass.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -44,8 +45,7 @@ void check(const AlignJob& job) {
   const ReadFiles& reads = job.reads;
   if (reads.is_interleaved && !reads.second.empty())
     throw UsageError("interleaved mates are in one file, and two were given");
-  std::error_code absent;
-  if (reads.first == reads.second || std::filesystem::equivalent(reads.first, reads.second, absent))
+  if (reads.first == reads.second || are_one_file(reads.first, reads.second))
     throw UsageError("the reads and their mates are the same file");
   if (reads.quality_offset != 0 && reads.quality_offset != 33 && reads.quality_offset != 64)
     throw UsageError("the offset of qualities is 33 or 64");
@@ -56,7 +56,7 @@ void check(const AlignJob& job) {
     throw UsageError("a level of compression is for BAM, and from 0 to 9");
   std::ignore = read_group_id(job.layout.read_group);
   for (const std::string& path : {reads.first, reads.second}) {
-    if (!names_a_descriptor(path) && access(path.c_str(), R_OK) != 0)
+    if (!names_a_descriptor(path) && !is_url(path) && access(path.c_str(), R_OK) != 0)
       throw InputError(fmt::format("{}: cannot open it: {}", path, system_error_text()));
   }
 }

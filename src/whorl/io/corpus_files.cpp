@@ -8,6 +8,7 @@
 #include "whorl/io/corpus/bags.hpp"
 #include "whorl/io/corpus/sources.hpp"
 #include "whorl/io/read/reading.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -114,8 +115,8 @@ void check(const CorpusOptions& options) {
 
 Corpus read_corpus(Context& context, const std::string& path, const CorpusOptions& options) {
   check(options);
-  std::error_code absent;
-  bool is_folder = std::filesystem::is_directory(path, absent);
+  bool is_folder = false;
+  context.cluster().together([&] { is_folder = is_a_folder(path); });
   context.cluster().broadcast(is_folder);
   if (is_folder && !options.text_column.empty())
     throw UsageError("--text is for a table, not a folder");

@@ -209,7 +209,9 @@ void Checkpoint::save() {
   container.add("checkpoint", std::as_bytes(std::span(text)));
   container.finish();
   OutputFile::commit(cluster_, {&file});
-  if (state_->folder) state_->folder->advance();
+  cluster_.together([&] {
+    if (state_->folder) state_->folder->advance();
+  });
   exists_ = state_->is_saved = true;
   state_->last_save = Clock::now();
   charge(start);

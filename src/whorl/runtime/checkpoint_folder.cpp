@@ -8,6 +8,8 @@
 #include <chrono>
 #include <thread>
 
+#include "whorl/storage/objects.hpp"
+
 namespace whorl::detail {
 namespace {
 namespace fs = std::filesystem;
@@ -23,18 +25,44 @@ bool is_in_use(const Descriptor& folder) {
   }
   return true;
 }
+
+Descriptor make_and_lock(const fs::path& path) {
+  std::error_code reported_below;
+  fs::create_directories(path, reported_below);
+  Descriptor lock(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock.is_open() || access(path.c_str(), W_OK) != 0) {
+    throw FileError(fmt::format("cannot keep checkpoints in {}: {}", path.string(),
+                                reported_below ? reported_below.message() : system_error_text()));
+  }
+  if (is_in_use(lock))
+    throw Error(fmt::format("another run is keeping its checkpoints in {}", path.string()));
+  return lock;
+}
+
+std::vector<std::string> names_in(const fs::path& folder) {
+  if (is_url(folder.native())) return object_stores().list(folder);
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
+  return names;
+}
+
+/// One that stays does no harm.
+void try_to_remove(const fs::path& file) {
+  std::error_code ignored;
+  try {
+    if (is_url(file.native())) return object_stores().remove(file);
+  } catch (const FileError&) {
+    return;
+  }
+  fs::remove(file, ignored);
+}
 }  // namespace
 
 CheckpointFolder::CheckpointFolder(fs::path path) : path_(std::move(path)) {
-  std::error_code reported_below;
-  fs::create_directories(path_, reported_below);
-  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock_.is_open() || access(path_.c_str(), W_OK) != 0) {
-    throw FileError(fmt::format("cannot keep checkpoints in {}: {}", path_.string(),
-                                reported_below ? reported_below.message() : system_error_text()));
-  }
-  if (is_in_use(lock_)) {
-    throw Error(fmt::format("another run is keeping its checkpoints in {}", path_.string()));
+  if (is_url(path_.native())) {
+    object_stores().try_writing(next_path());
+  } else {
+    lock_ = make_and_lock(path_);
   }
   if (const auto found = files(); !found.empty()) next_ = found.rbegin()->first + 1;
 }
@@ -61,20 +89,18 @@ std::string CheckpointFolder::next_path() const { return path_ / file_name(next_
 
 void CheckpointFolder::advance() {
   for (const auto& [number, file] : files()) {
-    std::error_code harmless;
-    if (number != next_ && number != last_good_) fs::remove(file, harmless);
+    if (number != next_ && number != last_good_) try_to_remove(file);
   }
   last_good_ = next_++;
 }
 
 std::map<std::uint64_t, fs::path> CheckpointFolder::files() const {
   std::map<std::uint64_t, fs::path> found;
-  for (const auto& entry : fs::directory_iterator(path_)) {
-    const std::string name = entry.path().filename();
+  for (const std::string& name : names_in(path_)) {
     std::uint64_t number = 0;
     std::from_chars(name.data() + std::min(prefix.size(), name.size()), name.data() + name.size(),
                     number);
-    if (name == file_name(number)) found[number] = entry.path();
+    if (name == file_name(number)) found[number] = path_ / name;
   }
   return found;
 }

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "whorl/core/hash.hpp"
+#include "whorl/core/scratch_file.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::detail {
 namespace {
@@ -36,7 +38,10 @@ bool transfer(const Call& call, const Descriptor& file, std::span<Byte> bytes, s
 
 void Journal::open(const std::string& path) {
   path_ = path;
-  file_ = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE));
+  file_ = is_url(path)
+              ? make_scratch_file()
+              : Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE));
+  if (is_url(path)) fetch_segments();
   struct stat status{};
   require(file_.is_open() && fstat(file_.get(), &status) == 0);
   stored_bytes_ = static_cast<std::uint64_t>(status.st_size);
@@ -53,13 +58,12 @@ std::optional<Journal::Entry> Journal::read() {
       head_of(entries_, entry.input_sum, entry.result).checksum != head.checksum)
     return std::nullopt;
   ++entries_;
-  end_ = start + head.bytes;
+  uploaded_bytes_ = end_ = start + head.bytes;
   return entry;
 }
 
 void Journal::add(std::uint64_t input_sum, std::span<const std::byte> result) {
-  if (std::exchange(stored_bytes_, 0) > end_)
-    require(ftruncate(file_.get(), static_cast<off_t>(end_)) == 0);
+  if (std::exchange(stored_bytes_, 0) > end_) cut_at_end();
   const Head head = head_of(entries_++, input_sum, result);
   require(transfer(pwrite, file_, std::as_bytes(std::span(&head, 1)), end_) &&
           transfer(pwrite, file_, result, end_ + sizeof head));
@@ -67,7 +71,33 @@ void Journal::add(std::uint64_t input_sum, std::span<const std::byte> result) {
 }
 
 void Journal::save(StateWriter& /*writer*/) const {
-  if (file_.is_open()) require(fdatasync(file_.get()) == 0);
+  if (!is_url(path_)) return require(!file_.is_open() || fdatasync(file_.get()) == 0);
+  if (uploaded_bytes_ < end_)
+    object_stores().upload(file_, segment_at(uploaded_bytes_), uploaded_bytes_);
+  uploaded_bytes_ = end_;
+}
+
+std::string Journal::segment_at(std::uint64_t offset) const {
+  return fmt::format("{}-{:016}", path_, offset);
+}
+
+// A later segment lies over the end of one that was cut short.
+void Journal::fetch_segments() {
+  const std::string folder = path_.substr(0, path_.rfind('/') + 1);
+  for (const std::string& name : object_stores().list(folder)) {
+    const std::uint64_t offset = std::strtoull(&name[name.rfind('-') + 1], nullptr, 10);
+    if (folder + name != segment_at(offset)) continue;
+    segments_.insert(offset);
+    require(lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) >= 0);
+    object_stores().download(folder + name, file_);
+  }
+}
+
+void Journal::cut_at_end() {
+  require(ftruncate(file_.get(), static_cast<off_t>(end_)) == 0);
+  for (const std::uint64_t offset : segments_) {
+    if (offset >= end_) object_stores().remove(segment_at(offset));
+  }
 }
 
 void Journal::require(bool succeeded) const {

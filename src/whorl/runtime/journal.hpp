@@ -1,12 +1,14 @@
 #pragma once
 #include <optional>
+#include <set>
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/runtime/checkpoint.hpp"
 
 namespace whorl::detail {
 /// The results of tasks, in a file of the checkpoint's folder that only grows, so that a save costs
-/// no more for all that came before. Only the root opens it.
+/// no more for all that came before. Only the root opens it. An object can't grow, so in a store
+/// each save adds one, whose name ends in its offset.
 class Journal {
  public:
   struct Entry {
@@ -25,6 +27,9 @@ class Journal {
   void restore(StateReader& /*reader*/) {}
 
  private:
+  [[nodiscard]] std::string segment_at(std::uint64_t offset) const;
+  void fetch_segments();
+  void cut_at_end();
   void require(bool succeeded) const;
 
   std::string path_;
@@ -32,5 +37,7 @@ class Journal {
   std::uint64_t entries_ = 0;
   std::uint64_t end_ = 0;
   std::uint64_t stored_bytes_ = 0;
+  std::set<std::uint64_t> segments_;  // That earlier runs left.
+  mutable std::uint64_t uploaded_bytes_ = 0;
 };
 }  // namespace whorl::detail

@@ -6,13 +6,16 @@
 #include <new>
 
 #include "whorl/core/error.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl {
 int run_program(std::string_view name, const std::function<void(Cluster&)>& body) {
   Cluster cluster;
   const auto fail = [&](int status, std::string_view message, std::string_view kind = "error: ") {
     cluster.fail(status, [&] {
-      std::fputs(fmt::format("{}: {}{}\n", name, kind, message).c_str(), stderr);
+      std::fputs(
+          fmt::format("{}: {}{}\n", name, kind, without_credentials(std::string(message))).c_str(),
+          stderr);
     });
     return status;
   };

@@ -145,7 +145,8 @@ class Desk {
   bool resume(const std::string& name, std::size_t saved) {
     const std::string& folder = context_.checkpoint().folder();
     if (folder.empty()) return true;
-    const std::string path = fmt::format("{}/{}.results", folder, name);
+    const std::string path =
+        fmt::format("{}{}{}.results", folder, folder.ends_with('/') ? "" : "/", name);
     if (taken_ == 0) journal.open(path);
     for (const std::size_t pause = taken_ + 16; taken_ < saved; ++taken_) {
       if (taken_ == pause) return false;

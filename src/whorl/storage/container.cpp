@@ -1,6 +1,5 @@
 #include "whorl/storage/container.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -8,6 +7,7 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/hash.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl {
 namespace {
@@ -97,9 +97,10 @@ Container::Container(Buffer<std::byte> bytes, const Memory& memory, bool check_t
 }
 
 Container Container::open(const std::string& path, const Memory& memory, bool check_the_sum) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file = open_to_read(path);
+  drop_copy(path);
   struct stat status{};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) {
+  if (fstat(file.get(), &status) != 0) {
     throw InputError("cannot open it: " + system_error_text());
   }
   if (!S_ISREG(status.st_mode)) throw InputError("it is a folder or a pipe, not a file");

@@ -12,6 +12,8 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
+#include "whorl/core/scratch_file.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl {
 namespace {
@@ -39,6 +41,13 @@ class OutputFile::Destination {
   explicit Destination(const std::string& path)
       : name_(is_standard_output(path) ? "standard output" : path), target_(follow_links(path)) {
     if (is_standard_output(target_.native())) return;
+    if (is_url(name_)) {
+      if (name_.ends_with('/'))
+        throw FileError(fmt::format("cannot write {}: it is a folder", name_));
+      object_stores().try_writing(name_);
+      file_ = make_scratch_file();
+      return;
+    }
     struct stat status{};
     const bool exists = stat(target_.c_str(), &status) == 0;
     require(exists ? access(target_.c_str(), W_OK) == 0 : errno == ENOENT);
@@ -57,6 +66,7 @@ class OutputFile::Destination {
   ~Destination() { discard(); }
 
   [[nodiscard]] std::optional<fs::path> replaced_file() const {
+    if (is_url(name_)) return name_;
     if (in_place_) return std::nullopt;
     return fs::weakly_canonical(target_);
   }
@@ -83,6 +93,7 @@ class OutputFile::Destination {
   [[nodiscard]] bool reader_left() const { return reader_left_; }
 
   void flush_and_close() {
+    if (is_url(name_)) return;
     if (!file_.is_open()) open();
     if (!in_place_) {
       require(fsync(file_.get()) == 0);
@@ -94,6 +105,10 @@ class OutputFile::Destination {
   void set_permissions(mode_t permissions) { permissions_ = permissions; }
 
   void rename_into_place() {
+    if (is_url(name_)) {
+      object_stores().upload(std::exchange(file_, Descriptor()), name_, 0);
+      drop_copy(name_);
+    }
     if (in_place_) return;
     require(rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();

@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "whorl/core/hash.hpp"
 #include "whorl/io/alignment_files.hpp"
@@ -10,6 +9,7 @@
 #include "whorl/io/sequence/packed_file.hpp"
 #include "whorl/io/sequence_files.hpp"
 #include "whorl/io/text/decoding.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -32,16 +32,18 @@ void for_each_array(Index::Parts& parts, const Visit& visit) {
   visit("bwt/jump", parts.jumps);
 }
 
-bool has_bytes(const std::string& path) {
-  std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) && !std::filesystem::is_empty(path, absent);
+/// Nothing if it can't be read.
+std::string start_of(const std::string& path) try {
+  std::string start(32, '\0');
+  start.resize(is_a_file(path) ? InputFile(path).read(0, start) : 0);
+  return start;
+} catch (const InputError&) {
+  return "";
 }
 
-bool is_an_index(const std::string& path) {
-  std::string start(32, '\0');
-  return has_bytes(path) && std::ifstream(path).read(start.data(), std::ssize(start)) &&
-         start.ends_with(header_name);
-}
+bool has_bytes(const std::string& path) { return !start_of(path).empty(); }
+
+bool is_an_index(const std::string& path) { return start_of(path).ends_with(header_name); }
 
 /// Sizes and times can stay the same through an edit, and change in a copy.
 std::uint64_t checksum_of(const std::string& path) try {
@@ -125,7 +127,7 @@ void refuse_indexes(const std::string& reference) {
 /// Null if it can't be written, and needn't be.
 std::unique_ptr<OutputFile> open_to_save(Context& context, const std::string& reference,
                                          const IndexOptions& options) try {
-  if (std::error_code absent; std::filesystem::equivalent(reference, options.path, absent))
+  if (are_one_file(reference, options.path))
     throw UsageError(fmt::format("{} is the reference, and can't be its index too", reference));
   if (options.path != reference + index_ending && has_bytes(options.path) &&
       !is_an_index(options.path))

@@ -7,6 +7,7 @@
 #include "whorl/io/corpus/sources.hpp"
 #include "whorl/io/text/records.hpp"
 #include "whorl/runtime/group_rows.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -17,6 +18,13 @@ constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 /// Below `folder`, sorted by their bytes, and without hidden ones.
 std::vector<std::string> files_in(const fs::path& folder) try {
   std::vector<std::string> names;
+  if (is_url(folder.native())) {
+    names = object_stores().list(folder);
+    std::erase_if(names, [](const std::string& name) {
+      return ("/" + name).find("/.") != std::string::npos;
+    });
+    return names;
+  }
   for (fs::recursive_directory_iterator entry(folder); entry != fs::end(entry); ++entry) {
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();

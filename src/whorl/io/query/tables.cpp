@@ -1,5 +1,6 @@
 #include "whorl/io/query/tables.hpp"
 
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <filesystem>
@@ -7,18 +8,24 @@
 
 #include "whorl/core/scratch_file.hpp"
 #include "whorl/io/variants/hts_input.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
+/// What must match below the folders that the ** at that place stands for.
+std::string after_folders(const std::string& pattern, std::size_t at) {
+  return pattern.substr(pattern[at + 2] == '/' ? at + 3 : at + 1);
+}
+
 /// A folder's name of ** stands for any number of folders.
 void add_matches(const std::string& pattern, std::set<std::string>& paths) {
   if (const std::size_t at = pattern.find("**"); at != std::string::npos) {
-    const std::string after = pattern.substr(at + 2);
+    const std::string after = after_folders(pattern, at);
     std::string above = pattern.substr(0, at);
     if (!above.empty() && !above.ends_with('/'))
       throw InputError(pattern + ": ** must stand for a whole folder's name");
     for (std::set<std::string> deeper{above}; !deeper.empty(); add_matches(above += "*/", deeper)) {
-      add_matches(above + (after.starts_with('/') ? after.substr(1) : "*" + after), paths);
+      add_matches(above + after, paths);
       deeper.clear();
     }
     return;
@@ -29,13 +36,33 @@ void add_matches(const std::string& pattern, std::set<std::string>& paths) {
     paths.insert(found.gl_pathv, found.gl_pathv + found.gl_pathc);
 }
 
+bool is_like(const std::string& pattern, const std::string& name) {
+  const std::size_t at = pattern.find("**");
+  if (at == std::string::npos)
+    return fnmatch(pattern.c_str(), name.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
+  const std::string after = after_folders(pattern, at);
+  std::string above = pattern.substr(0, at);
+  for (auto depth = std::ranges::count(name, '/'); depth >= 0; --depth, above += "*/") {
+    if (is_like(above + after, name)) return true;
+  }
+  return false;
+}
+
+void add_objects(const std::string& pattern, std::set<std::string>& urls) {
+  const std::string folder =
+      pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")) + 1);
+  for (const std::string& name : object_stores().list(folder)) {
+    if (is_like(pattern.substr(folder.size()), name)) urls.insert(folder + name);
+  }
+}
+
 std::vector<std::string> files_like(const std::string& pattern) {
   std::error_code absent;
-  if (std::filesystem::exists(pattern, absent) ||
-      (pattern.find_first_of("*?[") == std::string::npos && !pattern.starts_with('~')))
+  if ((pattern.find_first_of("*?[") == std::string::npos && !pattern.starts_with('~')) ||
+      is_a_file(pattern))
     return {pattern};
   std::set<std::string> paths;
-  add_matches(pattern, paths);
+  (is_url(pattern) ? add_objects : add_matches)(pattern, paths);
   std::erase_if(
       paths, [&](const std::string& path) { return std::filesystem::is_directory(path, absent); });
   if (paths.empty()) throw InputError(pattern + ": no file matches it");

@@ -1,6 +1,5 @@
 #include "whorl/io/read/input_file.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -8,13 +7,13 @@
 
 #include "whorl/core/error.hpp"
 #include "whorl/io/file_format.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 InputFile::InputFile(const std::string& path, std::function<bool()> gives_up)
-    : file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
-      gives_up_(std::move(gives_up)) {
+    : file_(open_to_read(path)), gives_up_(std::move(gives_up)) {
   struct stat status{};
-  if (!file_.is_open() || fstat(file_.get(), &status) != 0) {
+  if (fstat(file_.get(), &status) != 0) {
     throw InputError("cannot open it: " + system_error_text());
   }
   if (S_ISDIR(status.st_mode)) throw InputError("it is a folder, not a file");

@@ -7,6 +7,7 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/words.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -98,8 +99,7 @@ AlignmentReader::AlignmentReader(HtsInput input) {
 
 AlignmentReader::AlignmentReader(const AlignmentFile& file, std::uint64_t offset) {
   described_.facts = file.facts;
-  const int descriptor = open(file.path.c_str(), O_RDONLY | O_CLOEXEC);
-  BGZF* const opened = descriptor < 0 ? nullptr : bgzf_dopen(descriptor, "r");
+  BGZF* const opened = bgzf_dopen(open_to_read(file.path).release(), "r");
   if (opened == nullptr) throw InputError("cannot open it: " + system_error_text());
   blocks_.reset(opened, bgzf_close);
   if (bgzf_seek(opened, static_cast<std::int64_t>(offset), SEEK_SET) != 0)

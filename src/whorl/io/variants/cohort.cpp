@@ -9,6 +9,7 @@
 #include "whorl/core/words.hpp"
 #include "whorl/io/read/input_file.hpp"
 #include "whorl/io/sequence_files.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -22,6 +23,8 @@ std::string without_controls(std::string text) {
 void refuse_repeats(std::span<const std::string> paths) {
   std::map<std::pair<dev_t, ino_t>, std::string> seen;
   for (const std::string& path : paths) {
+    if (is_url(path) && std::ranges::count(paths, path) > 1)
+      throw UsageError(path + " is given twice");
     struct stat status{};
     if ((path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) continue;
     if (const auto [other, is_new] = seen.emplace(std::pair(status.st_dev, status.st_ino), path);

@@ -1,6 +1,5 @@
 #include "whorl/io/variants/hts_input.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -8,15 +7,15 @@
 
 #include "whorl/core/hash.hpp"
 #include "whorl/io/read/input_file.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 HtsInput::HtsInput(std::string given_path)
     : path(std::move(given_path)), is_pipe(InputFile::is_pipe(path)) {
   hts_set_log_level(HTS_LOG_OFF);
-  Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor file = open_to_read(path);
   struct stat status{};
-  if (!file.is_open() || fstat(file.get(), &status) != 0)
-    throw InputError("cannot open it: " + system_error_text());
+  if (fstat(file.get(), &status) != 0) throw InputError("cannot open it: " + system_error_text());
   if (S_ISDIR(status.st_mode)) throw InputError("it is a folder");
   size = is_pipe ? 0 : status.st_size;
   stream.reset(hdopen(file.get(), "r"));
