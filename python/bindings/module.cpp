@@ -26,6 +26,15 @@ NB_MODULE(_core, module) {  // NOLINT
   });
   io::enable_urls();
   module.def("is_url", [](const nanobind::bytes& path) { return is_url(path.c_str()); });
+  module.def("is_present", [](const nanobind::bytes& path) { return is_present(path.c_str()); });
+  module.def("are_one_file", [](const nanobind::bytes& one, const nanobind::bytes& other) {
+    return are_one_file(one.c_str(), other.c_str());
+  });
+  module.def("open_to_read", [](const nanobind::bytes& path) {
+    Descriptor file = open_to_read(path.c_str());
+    drop_copy(path.c_str());
+    return file.release();
+  });
   module.attr("version") = version();
   python::bind_session(module);
   python::bind_tables(module);

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
+from whorl import _core
 from whorl._session import FilePath
 
 
@@ -16,8 +16,8 @@ def encoded(path: FilePath | None) -> bytes:
 
 
 def refuse_to_replace(output: FilePath, inputs: Iterable[FilePath | None]) -> None:
-    target = Path(output)
-    for source in inputs:
-        are_local = source and target.exists() and Path(source).exists()
-        if source and (target.samefile(source) if are_local else source == output):
-            raise ValueError(f"{target} is an input, and can't be the output too")
+    for source in filter(None, inputs):
+        if _core.are_one_file(encoded(source), encoded(output)) and _core.is_present(
+            encoded(source)
+        ):
+            raise ValueError(f"{output} is an input, and can't be the output too")

@@ -248,7 +248,8 @@ class PLSPM(Transformer):
 def _text_and_source(spec: FilePath) -> tuple[str, str]:
     if isinstance(spec, str) and (spec.count("~") > 1 or "=~" in spec or "\n" in spec or not spec):
         return spec, "the spec"
-    return Path(spec).read_text(encoding="utf-8"), os.fspath(spec)
+    with os.fdopen(_core.open_to_read(existing(spec)), encoding="utf-8") as file:
+        return file.read(), os.fspath(spec)
 
 
 def _as_texts(values: object) -> list[str]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from whorl import _core
+from whorl._paths import encoded
 from whorl._session import FilePath, from_all_ranks, session, together
 
 Rows = NDArray[np.floating[Any]]
@@ -81,7 +82,7 @@ def read_options(
 
 
 def existing(path: FilePath) -> bytes:
-    if path != "-" and not _core.is_url(os.fsencode(path)) and not Path(path).exists():
+    if path != "-" and not _core.is_present(encoded(path)):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
     return os.fsencode(path)
 

@@ -156,7 +156,7 @@ void GraphRun::write_report() {
 void GraphRun::finish(const graph::Work& work, const Figures& more) {
   vertices_ = graph().vertices(context());
   add_vertices("vertex", vertices_);
-  std::ranges::rotate(columns_, columns_.end() - 1);
+  std::rotate(columns_.begin(), columns_.end() - 1, columns_.end());  // NOLINT(*-use-ranges)
   io::write_table(context(), output_, columns_);
   if (run_.wants_report()) write_report();
   for (const Figures& some : {more, figures_of(graph(), work)})

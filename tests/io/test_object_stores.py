@@ -63,9 +63,9 @@ def test_input_result_and_model(bucket, name, rows, ranks):
 
 
 def test_patterns_and_folders(bucket):
-    for number, key in enumerate(["t/a.csv", "t/b.csv", "t/x/c.csv", "t/.d.csv", "t/e.txt"]):
+    for number, key in enumerate(["t/a.csv", "t/b.csv", "t/x/y=1/c.csv", "t/.d.csv", "t/e.txt"]):
         bucket.put(key, f"n\n{10**number}\n".encode())
-    for pattern, total in [("t/*.csv", 11), ("**/*.csv", 111), ("t/?/c.csv", 100)]:
+    for pattern, total in [("t/*.csv", 11), ("**/*.csv", 111), ("t/?/y=1/c.csv", 100)]:
         query = f"select sum(n) from '{bucket.url}/{pattern}'"
         assert whorl("sql", query).stdout == f"sum\n{total}\n"
     assert "no file matches" in failure("sql", f"select * from '{bucket.url}/u/*.csv'")
@@ -90,6 +90,8 @@ def test_reads_to_variants(bucket):
         calls.append([line for line in lines if not line.startswith("##")])
     assert calls[0] == calls[1] and len(calls[0]) > 5
     assert len(bucket.names()) == 6  # With the indexes of the reference and of the alignments.
+    listed = bucket.put("list.txt", b"sorted.bam\n")
+    assert whorl("call", reference, "--list", listed).stdout.splitlines()[-1] == calls[0][-1]
     assert "built again" not in whorl("index", f"{bucket.url}/ref.fa").stderr
 
 
@@ -140,6 +142,9 @@ def test_faults_are_named_and_lose_nothing(bucket):
     assert "no such object" in failure("kmeans", f"{bucket.url}/absent.csv", "-k2", "-o", old)
     assert url in failure("kmeans", url, "-k9999", "-o", old)
     assert "is the input" in failure("kmeans", url, "-k2", "-o", url, status=2)
+    assert "is the input" in failure("kmeans", f"{url}/", "-k2", "-o", f"S{url[1:]}", status=2)
+    assert "it is a file" in failure("kmeans", url, "-k2", "--checkpoint", old)
+    assert "it is a folder" in failure("kmeans", url, "-k2", "--model", bucket.url)
     assert "two outputs" in failure("kmeans", url, "-k2", "-o", old, "--centers", old, status=2)
     assert "cannot write s3://absent/x.csv" in failure("kmeans", "-", "-k2", "-os3://absent/x.csv")
     assert (bucket.names(), bucket.get("old.csv")) == (["old.csv", "points.npy"], b"old")
@@ -149,7 +154,9 @@ def test_credentials_are_never_shown(bucket):
     url = put_points(bucket)
     refused = failure("kmeans", url, "-k2", environment={"AWS_SECRET_ACCESS_KEY": "wrong-secret"})
     assert f"cannot read {url}" in refused and "secret" not in refused
-    for name in [f"s3://key:{s3_server.SECRET}@{bucket.name}/x.csv", f"{url}?token=secret"]:
+    users = [f"key:{s3_server.SECRET}", "key:12/secret", "secret"]
+    tokens = [f"{url}?token=secret", f"{bucket.url}/a b?sig=a/secret"]
+    for name in [*(f"s3://{user}@{bucket.name}/x.csv" for user in users), *tokens]:
         for words in [
             ["kmeans", name, "-k2"],
             ["kmeans", url, "-k2", "--model", name],

@@ -318,3 +318,10 @@ def test_usage():
     ]:
         assert message in failure(*arguments, status=2)
     assert "the query's result: " in failure("kmeans", "--query", "select 'a' as x", "-k1")
+
+
+@pytest.mark.parametrize(("label", "is_noted"), [("Total", True), ('"SUM:"', True), ("c", False)])
+def test_a_last_row_of_totals_is_pointed_out(label, is_noted):
+    Path("t.csv").write_text(f"site,n\ntotal,1\nb,2\n{label},3\n\n")
+    done = whorl("sql", "select sum(n) from 't.csv'")
+    assert (done.stdout, "line 4 looks like a total" in done.stderr) == ("sum\n6\n", is_noted)

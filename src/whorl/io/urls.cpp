@@ -141,8 +141,8 @@ class ArrowStores final : public ObjectStores {
 
   /// A key is taken as it is written, without percent escapes, as the stores' own tools do.
   Place find(const std::string& url) {
-    if (without_credentials(url) != url)
-      throw UsageError(without_credentials(url) +
+    if (shown_url(url) != url)
+      throw UsageError(shown_url(url) +
                        ": give credentials and settings in the environment, not in a URL");
     const std::string scheme = ascii_lower(url.substr(0, url.find(':')));
     const std::size_t start = scheme.size() + 3;

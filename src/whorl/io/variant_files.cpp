@@ -10,6 +10,7 @@
 #include "whorl/io/variants/read_route.hpp"
 #include "whorl/io/variants/variant_writer.hpp"
 #include "whorl/sequence/call/caller.hpp"
+#include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
 namespace {
@@ -77,14 +78,12 @@ std::vector<std::string> read_list_of_files(Cluster& cluster, const std::string&
   cluster.together([&] {
     if (!cluster.is_root()) return;
     for_each_line(path, [&](std::string_view line) {
-      namespace files = std::filesystem;
       if (line.size() > 2 && line.starts_with('"') && line.ends_with('"'))
         line = line.substr(1, line.size() - 2);
-      const files::path beside = files::path(path).parent_path() / line;
-      std::error_code absent;
-      paths.push_back(files::exists(line, absent) ? std::string(line) : beside.native());
-      if (!files::exists(paths.back(), absent))
-        throw InputError(fmt::format("there is no file {}", line));
+      const std::string name(line);
+      const std::string beside = std::filesystem::path(path).parent_path() / name;
+      paths.push_back(is_url(name) || is_present(name) ? name : beside);
+      if (!is_present(paths.back())) throw InputError(fmt::format("there is no file {}", line));
     });
     if (paths.empty()) throw InputError(name_of(path) + ": it lists no file");
   });

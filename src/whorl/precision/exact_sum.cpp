@@ -156,7 +156,10 @@ void ExactTotal<factors>::add_products(std::span<const double> x, std::span<cons
       continue;
     }
     if (length == 0) length = x.size() - first;
-    for (std::size_t at = first; at < first + length; ++at) add_product(x[at], y[at]);
+    if constexpr (factors ==
+                  2) {  // clang 14 instantiates this function in spite of its constraint.
+      for (std::size_t at = first; at < first + length; ++at) add_product(x[at], y[at]);
+    }
   }
 }
 

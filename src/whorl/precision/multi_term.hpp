@@ -84,7 +84,7 @@ using DoubleDouble = MultiTerm<2>;
 using QuadDouble = MultiTerm<4>;
 }  // namespace whorl::precision
 
-template <int count>
-struct std::numeric_limits<whorl::precision::MultiTerm<count>>
-    : whorl::precision::detail::Limits<whorl::precision::MultiTerm<count>, 53 * count - 1074,
+template <int terms>
+struct std::numeric_limits<whorl::precision::MultiTerm<terms>>
+    : whorl::precision::detail::Limits<whorl::precision::MultiTerm<terms>, 53 * terms - 1074,
                                        1024> {};

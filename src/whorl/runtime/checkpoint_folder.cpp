@@ -60,6 +60,8 @@ void try_to_remove(const fs::path& file) {
 
 CheckpointFolder::CheckpointFolder(fs::path path) : path_(std::move(path)) {
   if (is_url(path_.native())) {
+    if (is_a_file(path_))
+      throw FileError(fmt::format("cannot keep checkpoints in {}: it is a file", path_.string()));
     object_stores().try_writing(next_path());
   } else {
     lock_ = make_and_lock(path_);

@@ -47,7 +47,7 @@ Descriptor open_object(const std::string& url) {
   if (!copy->file.is_open()) {
     const ObjectStores::Kind kind = object_stores().kind_of(url);
     if (kind == ObjectStores::Kind::nothing)
-      throw InputError("cannot open it: there is no such object");
+      throw InputError("cannot open it: there is no such object, or no such bucket");
     if (kind == ObjectStores::Kind::folder) throw InputError("it is a folder, not a file");
     Descriptor scratch = make_scratch_file();
     object_stores().download(url, scratch);
@@ -55,18 +55,6 @@ Descriptor open_object(const std::string& url) {
   }
   // Unlike dup(), this gives the reader a place of its own.
   return open_to_read("/proc/self/fd/" + std::to_string(copy->file.get()));
-}
-
-/// `rest` follows the scheme. A key may hold slashes, and so look like a port and a path.
-void cut_credentials(std::string& rest) {
-  const std::size_t colon = rest.find(':');
-  const std::size_t sign = rest.rfind('@');
-  const std::size_t after_digits = rest.find_first_not_of("0123456789", colon + 1);
-  if (sign != std::string::npos && colon < std::min(sign, rest.find('/')) &&
-      (rest[after_digits] != '/' || after_digits < colon + 3))
-    rest.replace(0, sign, "…");
-  if (const std::size_t query = rest.find('?'); rest.find('=', query) != std::string::npos)
-    rest.replace(query + 1, std::string::npos, "…");
 }
 }  // namespace
 
@@ -84,16 +72,44 @@ bool is_url(std::string_view path) {
          std::ranges::count(schemes, ascii_lower(path.substr(0, end))) > 0;
 }
 
+std::string canonical_url(const std::string& url) {
+  const std::size_t start = url.find(scheme_end) + scheme_end.size();
+  const std::size_t end = std::max(start, url.find_last_not_of('/') + 1);
+  return ascii_lower(url.substr(0, start)) + url.substr(start, end - start);
+}
+
+std::string shown_url(std::string url) {
+  const std::size_t start = url.find(scheme_end) + scheme_end.size();
+  const std::string host = url.substr(start, url.find('/', start) - start);
+  // Before the sign, Azure has its container and Hadoop a user. A secret may hold slashes.
+  const bool names_a_bucket =
+      !ascii_lower(url).starts_with("abfs") && !ascii_lower(url).starts_with("hdfs");
+  const bool has_user = host.find('@') != std::string::npos;
+  const std::size_t colon = host.find(':');
+  const bool has_port =
+      !names_a_bucket && host.find_first_not_of("0123456789", colon + 1) == std::string::npos;
+  if ((colon != std::string::npos && !has_port) || (names_a_bucket && has_user))
+    url.replace(start, url.rfind('@') - start, "…");
+  // A pattern may have a ? too, and then a folder such as year=2020.
+  for (std::size_t mark = 0; (mark = url.find('?', mark + 1)) != std::string::npos;) {
+    if (url.find('=', mark) < url.find('/', mark)) return url.substr(0, mark) + "?…";
+  }
+  return url;
+}
+
 std::string without_credentials(std::string text) {
-  for (std::size_t at = 0; (at = text.find(scheme_end, at)) != std::string::npos;) {
-    at += scheme_end.size();
-    std::string rest = text.substr(at, text.find_first_of(" \n", at) - at);
-    const std::size_t length = rest.size();
-    cut_credentials(rest);
-    text.replace(at, length, rest);
-    at += rest.size();
+  for (std::size_t at = 0; (at = text.find(scheme_end, at + 1)) != std::string::npos;) {
+    const std::size_t start = text.find_last_of(" \n'\"=", at) + 1;
+    const std::size_t length = text.find_first_of(" \n", at) - start;
+    text.replace(start, length, shown_url(text.substr(start, length)));
   }
   return text;
+}
+
+bool is_present(const std::string& path) {
+  std::error_code absent;
+  return is_url(path) ? object_stores().kind_of(path) != ObjectStores::Kind::nothing
+                      : std::filesystem::exists(path, absent);
 }
 
 bool is_a_file(const std::string& path) {
@@ -110,11 +126,12 @@ bool is_a_folder(const std::string& path) {
 
 bool are_one_file(const std::string& one, const std::string& other) {
   std::error_code absent;
-  return is_url(one) ? one == other : std::filesystem::equivalent(one, other, absent);
+  return is_url(one) && is_url(other) ? canonical_url(one) == canonical_url(other)
+                                      : std::filesystem::equivalent(one, other, absent);
 }
 
 Descriptor open_to_read(const std::string& path) {
-  if (is_url(path)) return open_object(path);
+  if (is_url(path)) return open_object(canonical_url(path));
   Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) throw InputError("cannot open it: " + system_error_text());
   return file;
@@ -122,7 +139,7 @@ Descriptor open_to_read(const std::string& path) {
 
 void drop_copy(const std::string& url) {
   const std::scoped_lock lock(copies_mutex);
-  copies.remove_if([&](const auto& copy) { return copy->url == url; });
+  copies.remove_if([&](const auto& copy) { return are_one_file(copy->url, url); });
 }
 
 void drop_copies() {

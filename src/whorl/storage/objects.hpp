@@ -31,10 +31,15 @@ void use_object_stores(ObjectStores& stores);
 
 /// Whether it starts with s3://, gs://, abfs://, hdfs:// or another spelling of those.
 [[nodiscard]] bool is_url(std::string_view path);
-/// Cuts the passwords and tokens from any URLs in the text.
+/// One spelling for each object: the scheme in lower case, and no slash at the end.
+[[nodiscard]] std::string canonical_url(const std::string& url);
+/// Without any password or token that it has.
+[[nodiscard]] std::string shown_url(std::string url);
+/// The same for each URL in a text.
 [[nodiscard]] std::string without_credentials(std::string text);
 
 /// For a path or a URL.
+[[nodiscard]] bool is_present(const std::string& path);
 [[nodiscard]] bool is_a_file(const std::string& path);
 [[nodiscard]] bool is_a_folder(const std::string& path);
 [[nodiscard]] bool are_one_file(const std::string& one, const std::string& other);

@@ -42,7 +42,7 @@ class OutputFile::Destination {
       : name_(is_standard_output(path) ? "standard output" : path), target_(follow_links(path)) {
     if (is_standard_output(target_.native())) return;
     if (is_url(name_)) {
-      if (name_.ends_with('/'))
+      if (is_a_folder(name_) || name_.ends_with('/'))
         throw FileError(fmt::format("cannot write {}: it is a folder", name_));
       object_stores().try_writing(name_);
       file_ = make_scratch_file();
@@ -66,7 +66,7 @@ class OutputFile::Destination {
   ~Destination() { discard(); }
 
   [[nodiscard]] std::optional<fs::path> replaced_file() const {
-    if (is_url(name_)) return name_;
+    if (is_url(name_)) return canonical_url(name_);
     if (in_place_) return std::nullopt;
     return fs::weakly_canonical(target_);
   }

@@ -51,25 +51,34 @@ class Rows {
   Records records_;
 };
 
+bool names_a_total(std::string_view cell) {
+  constexpr std::array names{"total", "totals", "grand total", "sum", "summe", "gesamt"};
+  std::string name = ascii_lower(trimmed(is_in_quotes(cell) ? unquoted(cell) : std::string(cell)));
+  if (name.ends_with(':')) name.pop_back();
+  return std::ranges::count(names, name) > 0;
+}
+
 struct Findings {
   void write(ByteWriter& writer) const {
-    writer.write(columns), writer.write(std::array{rows, empty_rows, odd_quote_line});
+    writer.write(columns), writer.write(std::array{rows, empty_rows, odd_quote_line, total_line});
   }
   static Findings read(ByteReader& reader) {
     return {reader.read<std::vector<Evidence>>(), reader.read<std::size_t>(),
-            reader.read<std::size_t>(), reader.read<std::size_t>()};
+            reader.read<std::size_t>(), reader.read<std::size_t>(), reader.read<std::size_t>()};
   }
   void add(const Findings& later) {
     for (std::size_t at = 0; at < later.columns.size(); ++at) columns[at].add(later.columns[at]);
     rows += later.rows;
     empty_rows += later.empty_rows;
     if (odd_quote_line == 0) odd_quote_line = later.odd_quote_line;
+    if (later.rows > 0) total_line = later.total_line;
   }
 
   std::vector<Evidence> columns;
   std::size_t rows = 0;
   std::size_t empty_rows = 0;
   std::size_t odd_quote_line = 0;  // The first where a quoted cell has both tabs and line breaks.
+  std::size_t total_line = 0;      // The last row, if it calls itself a total.
 };
 
 class TextTable final : public Table {
@@ -208,6 +217,9 @@ class TextTable final : public Table {
           fmt::format("line {}: read a quoted cell with tabs and line breaks as one; if its quote "
                       "is stray, it hides rows",
                       found_.odd_quote_line));
+    if (found_.total_line > 0 && found_.rows > 1)
+      request_.note(
+          fmt::format("line {} looks like a total, but was read as a row", found_.total_line));
     morsels = edges_.size() - 1;
     rows = static_cast<double>(found_.rows);
     if (found_.empty_rows > 0)
@@ -222,6 +234,7 @@ class TextTable final : public Table {
         std::ranges::count(dialect_.schema.columns, FileColumn::Role::spare, &FileColumn::role) > 0;
     Findings found{std::vector<Evidence>(dialect_.schema.columns.size())};
     Rows all(chunk.text, dialect_.delimiter, chunk.start.line);
+    std::string_view last_label;
     for (Cells cells; const auto record = all.next(cells);) {
       if (is_remark(*record)) continue;
       if (is_blank_row(cells)) {
@@ -240,7 +253,9 @@ class TextTable final : public Table {
         if (may_be_stray && found.odd_quote_line == 0) found.odd_quote_line = record->line;
       }
       ++found.rows;
+      last_label = cells.front(), found.total_line = record->line;
     }
+    if (!names_a_total(last_label)) found.total_line = 0;
     return found;
   }
 

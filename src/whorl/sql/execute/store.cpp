@@ -139,10 +139,10 @@ void Store::settle(Cluster& cluster) {
 
 void Store::regroup(Cluster& cluster, std::size_t ranks) {
   if (cluster.size() > 1) {
-    const auto others = std::ranges::stable_partition(
-        pieces_, [&](const Piece& piece) { return piece.bin % ranks == cluster.rank(); });
-    const std::vector<Piece> leaving(others.begin(), others.end());
-    pieces_.erase(others.begin(), others.end());
+    const auto leaves = [&](const Piece& piece) { return piece.bin % ranks != cluster.rank(); };
+    std::vector<Piece> leaving;
+    std::ranges::copy_if(pieces_, std::back_inserter(leaving), leaves);
+    std::erase_if(pieces_, leaves);
     send(cluster, leaving, ranks);
   }
   settle(cluster);

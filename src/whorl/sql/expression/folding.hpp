@@ -54,7 +54,7 @@ class Folding final : public Accumulator {
     Heap& heap = cells.own_heap();
     for (std::size_t at = 0; at < groups.size(); ++at) {
       const auto value = finish_(states_[groups.begin + at]);
-      using Value = decltype(value)::value_type;
+      using Value = typename decltype(value)::value_type;
       if constexpr (std::is_convertible_v<Value, std::string_view>) {
         cells.cells<Text>()[at] = heap.add(value ? *value : std::string_view(""));
       } else {
