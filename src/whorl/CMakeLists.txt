@@ -284,7 +284,7 @@ if(whorl_has_cuda)
     core/gpu_cuda.cpp)
 else()
   target_sources(whorl_engine PRIVATE core/gpu_none.cpp precision_arrays/on_gpu_none.cpp
-                 graph/on_gpu_none.cpp
+                 graph/on_gpu_none.cpp primitives/sort_none.cpp
                  learn/kmeans/gpu_search_none.cpp learn/lda/frozen_none.cpp learn/mf/kernels_none.cpp
                  learn/gtm/posterior_none.cpp learn/mds/on_gpu_none.cpp
                  learn/pls/gpu_sums_none.cpp sequence/align/finder_none.cpp
