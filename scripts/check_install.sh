@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$work PIP_DISABLE_PIP_VERSION_CHECK=1
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$work/source PIP_DISABLE_PIP_VERSION_CHECK=1
 
 "$root/.venv/bin/python" "$root/scripts/fashion_mnist.py" save fashion.npy
 "$root/build/release/bin/whorl" kmeans fashion.npy -k 10 -q -o expected.csv --model expected.whorl
@@ -39,9 +39,16 @@ try_environment() {
   rm -r venv found.whorl
 }
 
+# With the folders and flags of the checkout's build, ccache has nearly every object already.
+# check_git builds in isolation, as users do.
 check_wheel() {
+  python3 -m venv source/.venv
+  sed -n '/^requires = /p' source/pyproject.toml | grep -o '"[^"]*"' |
+    xargs source/.venv/bin/pip install --quiet
+  source/.venv/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir wheels ./source \
+    --config-settings build-dir=build/release \
+    --config-settings cmake.define.CMAKE_CUDA_FLAGS=--Werror=all-warnings
   python3 -m venv venv
-  venv/bin/pip wheel --quiet --no-deps --wheel-dir wheels ./source
   venv/bin/pip install --quiet wheels/whorl-*.whl
   try_environment
 }
