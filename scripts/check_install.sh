@@ -39,13 +39,14 @@ try_environment() {
   rm -r venv found.whorl
 }
 
-# With the folders and flags of the checkout's build, ccache has nearly every object already.
+# With the compiler, folders and flags of the checkout's build, ccache has nearly every object already.
 # check_git builds in isolation, as users do.
 check_wheel() {
   python3 -m venv source/.venv
   sed -n '/^requires = /p' source/pyproject.toml | grep -o '"[^"]*"' |
     xargs source/.venv/bin/pip install --quiet
-  source/.venv/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir wheels ./source \
+  CXX=${CXX:-c++} source/.venv/bin/pip wheel --quiet --no-deps --no-build-isolation \
+    --wheel-dir wheels ./source \
     --config-settings build-dir=build/release \
     --config-settings cmake.define.CMAKE_CUDA_FLAGS=--Werror=all-warnings
   python3 -m venv venv
