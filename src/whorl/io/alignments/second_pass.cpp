@@ -4,8 +4,11 @@ namespace whorl::io {
 namespace {
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
-std::size_t room_in(const Memory& memory) {
-  return std::clamp(memory.free_bytes() / 3, 4 * mebibyte, 2048 * mebibyte);
+std::size_t room_in(const Context& context) {
+  // Aligning holds the reads that told the insert size, and some batches for each thread.
+  const std::size_t for_aligning = (48 + 8 * context.threads().count()) * mebibyte;
+  const std::size_t left = std::max(context.memory().free_bytes(), for_aligning) - for_aligning;
+  return std::clamp(left / 3, 4 * mebibyte, 2048 * mebibyte);
 }
 
 template <class T>
@@ -19,8 +22,8 @@ struct Stopped : std::exception {};
 SecondPass::SecondPass(Context& context, const AlignmentLayout& layout)
     : context_(context),
       layout_(layout),
-      records_(context.threads(), room_in(context.memory())),
-      finder_(context, room_in(context.memory()) / 4) {}
+      records_(context.threads(), room_in(context)),
+      finder_(context, room_in(context) / 4) {}
 
 void SecondPass::add(std::span<const std::byte> records) {
   std::vector<PlacedClaim> claims;
