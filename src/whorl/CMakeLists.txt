@@ -73,6 +73,7 @@ add_library(whorl_engine STATIC
   learn/gtm/mixture.cpp
   learn/gtm/posterior_cpu.cpp
   learn/gtm/trainer.cpp
+  learn/kmeans/assignment.cpp
   learn/kmeans/checks.cpp
   learn/kmeans/codebook.cpp
   learn/kmeans/codes_cpu.cpp
@@ -85,6 +86,7 @@ add_library(whorl_engine STATIC
   learn/kmeans/narrow_search_cpu.cpp
   learn/kmeans/nearest.cpp
   learn/kmeans/neighbourhoods_cpu.cpp
+  learn/kmeans/pool_search.cpp
   learn/kmeans/predict.cpp
   learn/kmeans/problem.cpp
   learn/kmeans/profile.cpp

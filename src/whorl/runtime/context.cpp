@@ -87,6 +87,7 @@ Context::Context(Cluster& cluster, const Resources& resources, const Share& shar
               share.threads(resources)),
       threads_(std::make_shared<Threads>(share.threads(resources), memory_)),
       gpu_(take_gpu(cluster, resources, threads_)),
+      pool_(resources.pool),
       observer_(resources.observer != nullptr && cluster.is_root() ? resources.observer
                                                                    : &nobody()),
       wants_stop_(resources.wants_stop),

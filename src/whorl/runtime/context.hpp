@@ -10,6 +10,8 @@
 #include "whorl/runtime/checkpoint.hpp"
 
 namespace whorl {
+class Pool;
+
 /// What a run may use. Results never depend on any of it.
 struct Resources {
   std::size_t threads = 0;       ///< Per rank. 0: this rank's share of the cores it may run on.
@@ -21,6 +23,8 @@ struct Resources {
   std::function<bool()> wants_stop;
   Device device = Device::automatic;  ///< The same on all ranks. Each rank takes one GPU.
   std::size_t gpu_memory_bytes = 0;   ///< Per rank. 0: its share of what its GPU has free.
+  /// Workers that do the analysis's rounds. Must outlive the Context.
+  Pool* pool = nullptr;
 };
 
 /// Where an analysis runs: the first argument of every one.
@@ -35,6 +39,8 @@ class Context {
   [[nodiscard]] const Memory& memory() const { return memory_; }
   /// Null if the run is on the CPU.
   [[nodiscard]] Gpu* gpu() const { return gpu_.get(); }
+  /// Null unless the run is on elastic workers.
+  [[nodiscard]] Pool* pool() const { return pool_; }
   [[nodiscard]] Observer& observer() const { return *observer_; }
   [[nodiscard]] Checkpoint& checkpoint() { return checkpoint_; }
 
@@ -64,6 +70,7 @@ class Context {
   Memory memory_;
   std::shared_ptr<const Threads> threads_;
   std::shared_ptr<Gpu> gpu_;
+  Pool* pool_ = nullptr;
   Observer* observer_;
   std::function<bool()> wants_stop_;
   std::thread::id first_thread_ = std::this_thread::get_id();

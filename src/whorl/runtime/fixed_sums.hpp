@@ -28,11 +28,19 @@ class FixedSums {
     for (const double term : terms) *sum++ += static_cast<std::int64_t>(term * scale);
   }
 
+  /// Moves all threads' sums to the first's, and returns those.
+  std::span<std::int64_t> join_threads() {
+    for (std::size_t thread = 1; thread < sums_.rows(); ++thread) {
+      std::ranges::transform(
+          of(0), of(thread), of(0).begin(),
+          [](std::int64_t sum, std::int64_t& part) { return sum + std::exchange(part, 0); });
+    }
+    return of(0);
+  }
+
   /// Collective, and only once.
   void total_into(Cluster& cluster, std::span<double> totals) {
-    for (std::size_t thread = 1; thread < sums_.rows(); ++thread)
-      std::ranges::transform(of(0), of(thread), of(0).begin(), std::plus());
-    cluster.allreduce_each(of(0), Sum{});
+    cluster.allreduce_each(join_threads(), Sum{});
     std::ranges::transform(of(0), totals.begin(), [unit = 1 / scale_](std::int64_t sum) {
       return static_cast<double>(sum) * unit;
     });

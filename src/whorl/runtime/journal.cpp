@@ -36,12 +36,12 @@ bool transfer(const Call& call, const Descriptor& file, std::span<Byte> bytes, s
 }
 }  // namespace
 
-void Journal::open(const std::string& path) {
-  path_ = path;
-  file_ = is_url(path)
+void Journal::open(const std::string& folder, const std::string& name) {
+  path_ = fmt::format("{}{}{}.results", folder, folder.ends_with('/') ? "" : "/", name);
+  file_ = is_url(path_)
               ? make_scratch_file()
-              : Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE));
-  if (is_url(path)) fetch_segments();
+              : Descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE));
+  if (is_url(path_)) fetch_segments();
   struct stat status{};
   require(file_.is_open() && fstat(file_.get(), &status) == 0);
   stored_bytes_ = static_cast<std::uint64_t>(status.st_size);

@@ -16,7 +16,8 @@ class Journal {
     Bytes result;
   };
 
-  void open(const std::string& path);
+  void open(const std::string& folder, const std::string& name);
+  [[nodiscard]] const std::string& path() const { return path_; }
   /// The next of an earlier run's entries, unless it is missing or damaged.
   [[nodiscard]] std::optional<Entry> read();
   /// Follows the last entry that was read or added, in place of whatever did.

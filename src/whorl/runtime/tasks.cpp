@@ -10,6 +10,7 @@
 
 #include "whorl/core/hash.hpp"
 #include "whorl/runtime/journal.hpp"
+#include "whorl/runtime/pool.hpp"
 
 namespace whorl {
 namespace {
@@ -145,15 +146,13 @@ class Desk {
   bool resume(const std::string& name, std::size_t saved) {
     const std::string& folder = context_.checkpoint().folder();
     if (folder.empty()) return true;
-    const std::string path =
-        fmt::format("{}{}{}.results", folder, folder.ends_with('/') ? "" : "/", name);
-    if (taken_ == 0) journal.open(path);
+    if (taken_ == 0) journal.open(folder, name);
     for (const std::size_t pause = taken_ + 16; taken_ < saved; ++taken_) {
       if (taken_ == pause) return false;
       const auto entry = journal.read();
       if (!entry) {
         context_.observer().warning(
-            fmt::format("{} is damaged; going on from step {}", path, taken_));
+            fmt::format("{} is damaged; going on from step {}", journal.path(), taken_));
         break;
       }
       feed_until(taken_ + 1);
@@ -309,6 +308,14 @@ void run_job(Context& context, const Job& job) {
 }  // namespace
 
 void run_tasks(Context& context, const Tasks& tasks) {
+  if (Pool* const pool = context.pool()) {
+    const auto progress = [&](std::size_t done) {
+      return Progress{tasks.phase, "tasks", static_cast<double>(done),
+                      static_cast<double>(tasks.count)};
+    };
+    return pool->gather(context, {tasks.count, tasks.work, progress, /*is_for_one_thread=*/true},
+                        Pool::Audience::submitter, tasks.take);
+  }
   run_job(context, {.count = tasks.count,
                     .work = [&](std::size_t task, std::span<const std::byte> /*input*/,
                                 std::size_t thread) { return tasks.work(task, thread); },

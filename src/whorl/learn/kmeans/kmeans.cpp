@@ -12,6 +12,7 @@
 #include "whorl/learn/kmeans/start.hpp"
 #include "whorl/precision/exact_sum.hpp"
 #include "whorl/runtime/fingerprint.hpp"
+#include "whorl/runtime/pool.hpp"
 
 namespace whorl::kmeans {
 namespace {
@@ -60,8 +61,9 @@ Matrix<double> choose_start(const Problem& problem, Searcher& searcher, const Op
   const double greedy_work = static_cast<double>(rows) * static_cast<double>(problem.clusters) *
                              static_cast<double>(problem.points.columns() + 64);
   const bool oversample = problem.clusters > 24 && rows > 8 * problem.clusters && greedy_work > 2e9;
-  return oversample ? start_by_oversampling(problem, searcher, random)
-                    : start_greedily(problem, problem.points, searcher, random);
+  if (oversample) return start_by_oversampling(problem, searcher, random);
+  return once(problem.context, "choosing centers",
+              [&] { return start_greedily(problem, problem.points, searcher, random); });
 }
 
 /// One start's outcome.

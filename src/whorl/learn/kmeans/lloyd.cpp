@@ -1,67 +1,23 @@
 #include "whorl/learn/kmeans/lloyd.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "whorl/cluster/collectives.hpp"
-#include "whorl/learn/kmeans/distance.hpp"
+#include "whorl/learn/kmeans/assignment.hpp"
+#include "whorl/learn/kmeans/pool_search.hpp"
 
 namespace whorl::kmeans {
 namespace {
-std::vector<Move> moves_between(std::span<const std::int32_t> before,
-                                std::span<const std::int32_t> after, std::size_t first_point) {
-  // Without branches, as nothing predicts which points move.
-  constexpr std::size_t run_length = 256;
-  std::array<std::uint8_t, run_length> moved{};
-  std::vector<Move> moves;
-  for (std::size_t first = 0; first < before.size(); first += run_length) {
-    const std::size_t length = std::min(run_length, before.size() - first);
-    std::size_t count = 0;
-    for (std::size_t place = 0; place < length; ++place) {
-      moved[count] = static_cast<std::uint8_t>(place);
-      count += before[first + place] != after[first + place] ? 1 : 0;
-    }
-    for (const std::size_t place : std::span(moved).first(count)) {
-      moves.push_back({first_point + first + place, before[first + place], after[first + place]});
-    }
-  }
-  return moves;
-}
-
 Verdict judge(double movement, double threshold) {
   return movement <= threshold ? Verdict::stop : Verdict::go_on;
 }
 
-/// Every rank has all the centers. A step's result is how its block's sums differ between the
-/// model's previous centers and its present ones. The labels under the former are a cache.
-class SharedCenters {
+/// Every rank has all the centers.
+class SharedCenters : public Assignment {
  public:
   using Model = kmeans::Model;
   using Result = SumTable;
 
   SharedCenters(const Problem& problem, Search& search, double threshold)
-      : problem_(problem), search_(search), threshold_(threshold) {}
-
-  [[nodiscard]] const Blocks& blocks() const { return search_.blocks(); }
-
-  void prepare(const Model& model) {
-    if (!std::exchange(has_labels_, true)) {
-      nearest_.labels = {problem_.points.size(), no_cluster, problem_.memory()};
-      const auto& first_centers = model.has_moved() ? model.previous : model.centers;
-      search_.set_centers(first_centers.view(), /*will_move=*/true);
-      if (!model.has_moved()) return;
-      assign_all();
-    }
-    search_.move_centers(model.centers.view(), model.drifts);
-  }
-
-  void map(const Model& /*model*/, const Block& block, SumTable& changes) {
-    const auto labels = labels_of(block);
-    const std::vector before(labels.begin(), labels.end());
-    search_.assign(block, labels);
-    add_moves(problem_.format, problem_.points, moves_between(before, labels, block.items.begin),
-              changes);
-  }
+      : Assignment(problem, problem.points, search), threshold_(threshold) {}
 
   Verdict collect(SumTable changes, Model& model) {
     allreduce(problem_.cluster(), changes);
@@ -76,33 +32,7 @@ class SharedCenters {
   }
 
  private:
-  std::span<std::int32_t> labels_of(const Block& block) {
-    return std::span(nearest_.labels).subspan(block.items.begin, block.items.size());
-  }
-
-  void assign_all() {
-    Context& context = problem_.context;
-    context.for_ranges_or_stop(blocks().size(), 1, [&](Range one) {
-      context.report(labelling.plus(one.begin, blocks().size()));
-      search_.assign(blocks()[one.begin], labels_of(blocks()[one.begin]));
-    });
-  }
-
-  Nearest& measure(const Model& model) {
-    if (nearest_.squares.empty())
-      nearest_.squares = Buffer<double>(problem_.points.size(), problem_.memory());
-    for_blocks(problem_.context, blocks(), [&](const Block& block) {
-      squared_distances(problem_.points, block.items, model.centers.view(), labels_of(block),
-                        std::span(nearest_.squares).subspan(block.items.begin));
-    });
-    return nearest_;
-  }
-
-  const Problem& problem_;
-  Search& search_;
   double threshold_;
-  bool has_labels_ = false;
-  Nearest nearest_;
 };
 
 Clustering run_with_shared_centers(const Problem& problem, Search& search, Model& model,
@@ -110,6 +40,21 @@ Clustering run_with_shared_centers(const Problem& problem, Search& search, Model
   SharedCenters job(problem, search, threshold);
   const Outcome outcome = iterate(problem.context, job, model, schedule);
   return {outcome, job.finish(model)};
+}
+
+/// As with shared centers, but the labels stay with the workers.
+Clustering run_in_pool(const Problem& problem, PoolSearch& search, Model& model,
+                       const Schedule& schedule, double threshold) {
+  const auto advance = [&](Model& current, const Progress& progress) {
+    Nearest nearest;
+    const auto find_nearest = [&]() -> const Nearest& {
+      return nearest = search.measure(current, progress);
+    };
+    return judge(move_centers(problem, current, search.reassign(current, progress), find_nearest),
+                 threshold);
+  };
+  const Outcome outcome = repeat(problem.context, model, schedule, advance);
+  return {outcome, search.measure(model, labelling)};
 }
 
 /// As with shared centers, but the labels stay on the GPU, and only the changes come back.
@@ -181,6 +126,8 @@ Nearest nearest_among(const Problem& problem, Searcher& searcher, Matrix<double>
 
 Clustering run_lloyd(const Problem& problem, Searcher& searcher, Model& model,
                      const Schedule& schedule, double threshold) {
+  if (PoolSearch* const search = searcher.in_pool())
+    return run_in_pool(problem, *search, model, schedule, threshold);
   const GpuSearch* gpu = searcher.on_gpu();
   if (gpu == nullptr && !problem.partitioned) {
     return run_with_shared_centers(problem, searcher.on_cpu(), model, schedule, threshold);

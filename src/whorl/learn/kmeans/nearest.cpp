@@ -4,6 +4,7 @@
 
 #include "whorl/cluster/collectives.hpp"
 #include "whorl/learn/kmeans/distance.hpp"
+#include "whorl/learn/kmeans/pool_search.hpp"
 
 namespace whorl::kmeans {
 namespace {
@@ -34,6 +35,13 @@ void meet(const Meetings& meetings, MatrixView<const double> centers, std::size_
     });
   }
   if (centers.rows() == 0) return;
+  if (PoolSearch* const pool = meetings.searcher.in_pool()) {
+    const Nearest met = pool->meet(centers, meetings.progress);
+    return context.memory().for_runs(met.labels.size(), [&](Range run) {
+      keep_nearer(nearest, run.begin, {&met.labels[run.begin], run.size()},
+                  {&met.squares[run.begin], run.size()}, first_label);
+    });
+  }
   Search& search = meetings.searcher.on_cpu();
   const Blocks& blocks = search.blocks();
   search.set_centers(centers, /*will_move=*/false);

@@ -6,6 +6,7 @@
 
 #include "whorl/core/error.hpp"
 #include "whorl/learn/kmeans/checks.hpp"
+#include "whorl/learn/kmeans/pool_search.hpp"
 
 namespace whorl::kmeans {
 namespace {
@@ -83,6 +84,8 @@ Matrix<double> Problem::restore_centers(StateReader& reader) const {
 }
 
 Searcher Problem::make_searcher() const {
+  if (context.pool() != nullptr)
+    return {context, points, frame, clusters, std::make_shared<PoolSearch>(*this)};
   return {
       context, points, frame, clusters, context.gpu() != nullptr, partitioned ? nullptr : &format};
 }

@@ -4,6 +4,7 @@
 #include "whorl/learn/kmeans/nearest.hpp"
 #include "whorl/learn/kmeans/sampler.hpp"
 #include "whorl/learn/kmeans/start.hpp"
+#include "whorl/runtime/pool.hpp"
 
 namespace whorl::kmeans {
 namespace {
@@ -121,8 +122,10 @@ Matrix<double> start_by_oversampling(const Problem& problem, Searcher& searcher,
   problem.threads().for_each(
       gathered.rows(), [&](std::size_t row, std::size_t) { subset.copy(row, gathered.row(row)); });
   if (gathered.rows() > 0) subset = {.matrix = gathered.view(), .weights = weights};
-  Searcher among_candidates(problem.context, subset, problem.frame, problem.clusters,
-                            /*uses_gpu=*/false);
-  return start_greedily(problem, subset, among_candidates, random.fork(1));
+  return once(problem.context, "choosing centers", [&] {
+    Searcher among_candidates(problem.context, subset, problem.frame, problem.clusters,
+                              /*uses_gpu=*/false);
+    return start_greedily(problem, subset, among_candidates, random.fork(1));
+  });
 }
 }  // namespace whorl::kmeans

@@ -8,6 +8,7 @@
 #include "whorl/learn/mds/placer.hpp"
 #include "whorl/learn/mds/smacof.hpp"
 #include "whorl/runtime/fingerprint.hpp"
+#include "whorl/runtime/pool.hpp"
 
 namespace whorl::mds {
 namespace {
@@ -126,8 +127,36 @@ struct Placed {
   std::size_t first_row;
 };
 
+void place_in_pool(Context& context, RealMatrixView rows, const Placer& placer,
+                   MatrixView<double> positions) {
+  Pool& pool = *context.pool();
+  const std::size_t tasks = std::clamp(
+      pool.wanted_shards(), divide_up(rows.rows(), 2 * placer.rows_per_second()), rows.rows());
+  const auto values_of = [&](std::size_t task) {
+    const Range run = even_share(rows.rows(), task, tasks);
+    return std::as_writable_bytes(positions.slice(run.begin, run.size()).values());
+  };
+  const auto work = [&](std::size_t task, std::size_t /*thread*/) {
+    const Range run = even_share(rows.rows(), task, tasks);
+    std::vector<std::size_t> listed;
+    for (std::size_t row = run.begin; row < run.end; ++row) {
+      if (std::isnan(positions.row(row)[0])) listed.push_back(row);
+    }
+    placer.place(rows, listed, positions);
+    return Bytes(values_of(task).begin(), values_of(task).end());
+  };
+  const auto progress = [&](std::size_t done) {
+    return Progress{.phase = "placing", .total = 1}.plus(done, tasks);
+  };
+  pool.gather(context, {tasks, work, progress}, Pool::Audience::submitter,
+              [&](std::size_t task, std::span<const std::byte> result) {
+                ByteReader(result).fill(values_of(task));
+              });
+}
+
 void place_others(Context& context, RealMatrixView rows, const Model& model, Placed placed) {
   const Placer placer(context, model);
+  if (context.pool() != nullptr) return place_in_pool(context, rows, placer, placed.positions);
   const auto kept = context.checkpoint().keep("placing", placed);
   std::vector<std::size_t> listed;
   for (std::size_t next = 0; context.cluster().allreduce(rows.rows() - next, Max{}) > 0;

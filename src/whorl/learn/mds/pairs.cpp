@@ -5,10 +5,26 @@
 #include "whorl/learn/mds/triangle.hpp"
 #include "whorl/precision/exact_sum.hpp"
 #include "whorl/runtime/fixed_sums.hpp"
+#include "whorl/runtime/shards.hpp"
 
 namespace whorl::mds {
 namespace {
 constexpr std::size_t side = Tiling::side;
+
+/// What some tiles give to a pass.
+struct Part {
+  void operator+=(const Part& other) {
+    std::ranges::transform(sums, other.sums, sums.begin(), std::plus());
+    stress += other.stress;
+  }
+  void write(ByteWriter& writer) const { writer.write(sums), writer.write(stress); }
+  static Part read(ByteReader& reader) {
+    return {reader.read<std::vector<std::int64_t>>(), reader.read<ExactSum>()};
+  }
+
+  std::vector<std::int64_t> sums;
+  ExactSum stress;
+};
 
 template <class Real>
 class TiledPairs final : public Pairs {
@@ -22,6 +38,12 @@ class TiledPairs final : public Pairs {
     is_double = std::is_same_v<Real, double>;
     longest = triangle_.longest;
     weight_scale = triangle_.weight_scale;
+    constexpr std::size_t least_tiles = 2048;
+    if (context.pool() != nullptr)
+      shards_.emplace(context, "tiles", triangle_.tiling.own.size(), least_tiles,
+                      [this](Range run) {
+                        return std::make_unique<Measured>(triangle_.measure(context_, run));
+                      });
   }
 
   Sums pass(Job job, Weighting weighting, MatrixView<const double> values, double shift) override {
@@ -48,17 +70,15 @@ class TiledPairs final : public Pairs {
                                                   : reach + triangle_.longest;
     FixedSums sums(context_, values.values().size(),
                    static_cast<double>(points) * heaviest * greatest);
-    std::vector<ExactSum> stresses(context_.threads().count());
+    ExactSum stress;
     context_.cluster().together([&] {
-      if (Gpu* gpu = context_.gpu()) return pass_on(*gpu, pass, sums, stresses.front());
-      pass_on_threads(pass, sums, stresses);
+      if (Gpu* gpu = context_.gpu()) return pass_on(*gpu, pass, sums, stress);
+      stress = shards_ ? pass_in_pool(*shards_, pass, sums) : pass_on_threads(pass, sums, nullptr);
     });
     context_.stop_if_asked();
     Sums found{{values.rows(), points}};
     sums.total_into(context_.cluster(), found.of_points.values());
-    for (std::size_t thread = 1; thread < stresses.size(); ++thread)
-      stresses.front() += stresses[thread];
-    found.stress = context_.cluster().allreduce(stresses.front(), Sum{}).value();
+    found.stress = context_.cluster().allreduce(stress, Sum{}).value();
     return found;
   }
 
@@ -103,21 +123,42 @@ class TiledPairs final : public Pairs {
   }
 
  private:
-  void pass_on_threads(const Pass<Real>& pass, FixedSums& sums, std::span<ExactSum> stresses) {
+  using Measured = typename Triangle<Real>::Measured;
+
+  /// Over a shard's tiles, or else all of this rank's. Returns the stress.
+  ExactSum pass_on_threads(const Pass<Real>& pass, FixedSums& sums, const Measured* shard) {
+    const Range run = shard != nullptr ? shard->run : Range{0, triangle_.tiling.own.size()};
+    std::vector<ExactSum> stresses(context_.threads().count());
     Matrix<Real> parts(stresses.size(), 2 * pass.dims * side);
-    context_.threads().for_each(
-        triangle_.tiling.own.size(), [&](std::size_t index, std::size_t thread) {
-          if (context_.is_asked_to_stop()) return;
-          const Tile<Real> tile = triangle_.tile(index, thread);
-          const std::span<Real> part = parts.row(thread);
-          stresses[thread] += pass_over(pass, tile, part.data());
-          for (std::size_t dim = 0; dim < pass.dims; ++dim) {
-            sums.add(thread, dim * points + tile.rows.begin,
-                     part.subspan(dim * side, tile.rows.size()));
-            sums.add(thread, dim * points + tile.columns.begin,
-                     part.subspan((pass.dims + dim) * side, tile.columns.size()));
-          }
-        });
+    context_.threads().for_each(run.size(), [&](std::size_t index, std::size_t thread) {
+      if (context_.is_asked_to_stop()) return;
+      const Tile<Real> tile = triangle_.tile(run.begin + index, thread, shard);
+      const std::span<Real> part = parts.row(thread);
+      stresses[thread] += pass_over(pass, tile, part.data());
+      for (std::size_t dim = 0; dim < pass.dims; ++dim) {
+        sums.add(thread, dim * points + tile.rows.begin,
+                 part.subspan(dim * side, tile.rows.size()));
+        sums.add(thread, dim * points + tile.columns.begin,
+                 part.subspan((pass.dims + dim) * side, tile.columns.size()));
+      }
+    });
+    for (std::size_t thread = 1; thread < stresses.size(); ++thread)
+      stresses.front() += stresses[thread];
+    return stresses.front();
+  }
+
+  ExactSum pass_in_pool(Shards<Measured>& shards, const Pass<Real>& pass, FixedSums& sums) {
+    const auto work = [&](const Measured& shard) {
+      std::ranges::fill(sums.of(0), 0);
+      const ExactSum stress = pass_on_threads(pass, sums, &shard);
+      context_.stop_if_asked();
+      const std::span joined = sums.join_threads();
+      return Part{{joined.begin(), joined.end()}, stress};
+    };
+    const Part total = shards.sum({.phase = "iterating", .total = 1}, work,
+                                  [](Part& sum, const Part& part) { sum += part; });
+    std::ranges::copy(total.sums, sums.of(0).begin());
+    return total.stress;
   }
 
   GpuTiles<Real> upload(Gpu& gpu, Range indices) {
@@ -164,6 +205,7 @@ class TiledPairs final : public Pairs {
   double least_;
   std::size_t tile_cells_;
   std::optional<GpuTiles<Real>> resident_;
+  std::optional<Shards<Measured>> shards_;
 };
 }  // namespace
 

@@ -37,10 +37,12 @@ Placer::Placer(const Context& context, const Model& model)
   tolerance_ = static_cast<float>(1e-4 * std::sqrt(square));
 }
 
+std::size_t Placer::rows_per_second() const {
+  return divide_up(std::size_t{1} << 34, (fitted_ + 256) * (model_.features.columns() + 100));
+}
+
 std::size_t Placer::rows_per_round() const {
-  const std::size_t workers = context_.gpu() == nullptr ? context_.threads().count() : 256;
-  return workers *
-         divide_up(std::size_t{1} << 34, (fitted_ + 256) * (model_.features.columns() + 100));
+  return rows_per_second() * (context_.gpu() == nullptr ? context_.threads().count() : 256);
 }
 
 void Placer::read_distances(RealMatrixView rows, std::size_t row, std::span<float> distances,

@@ -11,7 +11,8 @@ class Placer {
   /// it from `first_row`.
   void place(RealMatrixView rows, std::span<const std::size_t> listed, MatrixView<double> positions,
              std::size_t first_row = 0) const;
-  /// About how many rows take a second.
+  /// About how many rows take a second, on one thread or on all.
+  [[nodiscard]] std::size_t rows_per_second() const;
   [[nodiscard]] std::size_t rows_per_round() const;
 
  private:

@@ -8,6 +8,16 @@
 #include "whorl/learn/maps/panels.hpp"
 
 namespace whorl::mds {
+namespace {
+template <class Real>
+constexpr std::size_t tile_bytes = Tile<Real>::cells * sizeof(Real);
+
+template <class Real>
+std::size_t tiles_that_fit(const Memory& memory) {
+  return memory.free_bytes() / 4 * 3 / tile_bytes<Real>;
+}
+}  // namespace
+
 Tiling::Tiling(const Cluster& cluster, std::size_t point_count)
     : points(point_count), ranks_(cluster.size()) {
   for (std::uint32_t column = 0; column < blocks(); ++column) {
@@ -31,7 +41,6 @@ Triangle<Real>::Triangle(Context& context, const Data& data, const maps::Sample&
 template <class Real>
 void Triangle<Real>::from_features(Context& context, const Data& data, const maps::Sample& sample,
                                    Model& model) {
-  constexpr std::size_t tile_bytes = Tile<Real>::cells * sizeof(Real);
   const Memory& memory = context.memory();
   model.frame = maps::frame_of(context, data.rows, sample);
   features_ = maps::fetch_rows<Real>(context, data.rows, sample, model.frame, {0, sample.size()});
@@ -44,24 +53,34 @@ void Triangle<Real>::from_features(Context& context, const Data& data, const map
                        2 * std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0)));
   }
 
+  context.cluster().together([&] { scratch_ = {context.threads().count(), Tile<Real>::cells}; });
+  if (context.pool() != nullptr) return;
+
   const std::size_t tiles = tiling.own.size();
-  const std::size_t stored = std::min(tiles, memory.free_bytes() / 4 * 3 / tile_bytes);
-  if (tiles * tile_bytes >> 30 > 0 && context.cluster().is_root()) {
-    context.observer().note(
-        fmt::format("the distances of {} rows take {:.1f} GiB on each rank{}; --sample fits fewer, "
-                    "and places the rest",
-                    grouped(sample.size()), static_cast<double>(tiles * tile_bytes) / 0x1p30,
-                    stored < tiles ? ", so some are measured again in each iteration" : ""));
+  if (tiles * tile_bytes<Real> >> 30 > 0 && context.cluster().is_root()) {
+    context.observer().note(fmt::format(
+        "the distances of {} rows take {:.1f} GiB on each rank{}; --sample fits fewer, "
+        "and places the rest",
+        grouped(sample.size()), static_cast<double>(tiles * tile_bytes<Real>) / 0x1p30,
+        tiles_that_fit<Real>(memory) < tiles ? ", so some are measured again in each iteration"
+                                             : ""));
   }
-  context.cluster().together([&] {
-    distances_ = {stored, Tile<Real>::cells, memory};
-    scratch_ = {context.threads().count(), Tile<Real>::cells};
-  });
-  context.for_ranges_or_stop(stored, 1, [&](Range one) {
+  own_ = measure(context, {0, tiles});
+}
+
+template <class Real>
+auto Triangle<Real>::measure(Context& context, Range run) const -> Measured {
+  const std::size_t count =
+      features_.rows() == 0 ? 0 : std::min(run.size(), tiles_that_fit<Real>(context.memory()));
+  Measured measured{run};
+  context.cluster().together(
+      [&] { measured.distances = {count, Tile<Real>::cells, context.memory()}; });
+  context.for_ranges_or_stop(count, 1, [&](Range one) {
     context.report(
-        {"measuring", "tiles", static_cast<double>(one.begin), static_cast<double>(stored)});
-    measure_tile(one.begin, distances_.row(one.begin));
+        {"measuring", "tiles", static_cast<double>(one.begin), static_cast<double>(count)});
+    measure_tile(run.begin + one.begin, measured.distances.row(one.begin));
   });
+  return measured;
 }
 
 template <class Real>
@@ -75,7 +94,7 @@ void Triangle<Real>::from_matrix(Context& context, const Data& data, const maps:
     throw InputError("with a sample, each distance must stand on both sides of the diagonal");
   }
   TiledMatrix<Real> matrix = tile_matrix<Real>(context, data.rows, sample, data.names, "distance");
-  distances_ = std::move(matrix.tiles);
+  own_.distances = std::move(matrix.tiles);
   model.frame.scale = matrix.scale;
   model.columns = Buffer<std::uint32_t>(sample.size());
   for (std::size_t place = 0; place < sample.size(); ++place)
@@ -86,7 +105,7 @@ void Triangle<Real>::from_matrix(Context& context, const Data& data, const maps:
   weight_scale = matrix.scale;
   context.threads().for_each(weights_.rows(), [&](std::size_t index, std::size_t) {
     for (std::size_t cell = 0; cell < Tile<Real>::cells; ++cell) {
-      if (weights_.row(index)[cell] <= 0) distances_.row(index)[cell] = -1;
+      if (weights_.row(index)[cell] <= 0) own_.distances.row(index)[cell] = -1;
     }
   });
 }
@@ -107,10 +126,13 @@ void Triangle<Real>::measure_tile(std::size_t index, std::span<Real> cells) cons
 }
 
 template <class Real>
-Tile<Real> Triangle<Real>::tile(std::size_t index, std::size_t thread) {
-  const std::span<Real> cells =
-      index < distances_.rows() ? distances_.row(index) : scratch_.row(thread);
-  if (index >= distances_.rows()) measure_tile(index, cells);
+Tile<Real> Triangle<Real>::tile(std::size_t index, std::size_t thread, const Measured* measured) {
+  const Measured& source = measured != nullptr && features_.rows() > 0 ? *measured : own_;
+  const std::size_t place = index - source.run.begin;
+  const bool is_held = place < source.distances.rows();
+  if (!is_held) measure_tile(index, scratch_.row(thread));
+  const std::span<const Real> cells =
+      is_held ? source.distances.row(place) : std::as_const(scratch_).row(thread);
   return {cells.data(), weights_.rows() == 0 ? nullptr : weights_.row(index).data(),
           tiling.block(tiling.own[index][0]), tiling.block(tiling.own[index][1])};
 }

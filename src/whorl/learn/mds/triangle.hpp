@@ -58,8 +58,16 @@ class Triangle {
   /// Collective. Fills in the `model` but for its positions.
   Triangle(Context& context, const Data& data, const maps::Sample& sample, Model& model);
 
+  /// The first tiles of a run, as many as fit the memory.
+  struct Measured {
+    Range run;
+    Matrix<Real> distances;  ///< A row for each.
+  };
+  /// Collective. In a Pool none are measured before; with given distances, none need be.
+  [[nodiscard]] Measured measure(Context& context, Range run) const;
   /// It lasts until the thread's next call.
-  [[nodiscard]] Tile<Real> tile(std::size_t index, std::size_t thread);
+  [[nodiscard]] Tile<Real> tile(std::size_t index, std::size_t thread,
+                                const Measured* measured = nullptr);
 
   Tiling tiling;
   double longest = 1;       ///< No distance is longer.
@@ -70,7 +78,7 @@ class Triangle {
   void from_matrix(Context& context, const Data& data, const maps::Sample& sample, Model& model);
   void measure_tile(std::size_t index, std::span<Real> cells) const;
 
-  Matrix<Real> distances_;  // A row for each of the first tiles.
+  Measured own_;
   Matrix<Real> weights_;
   Matrix<Real> features_;
   Matrix<Real> panels_;
