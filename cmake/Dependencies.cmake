@@ -5,6 +5,7 @@ find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
+find_library(HIREDIS_LIBRARY hiredis REQUIRED)
 find_library(HTS_LIBRARY hts REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
@@ -28,8 +29,8 @@ execute_process(
   OUTPUT_VARIABLE pyarrow_dir COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB arrow_libraries CONFIGURE_DEPENDS
      ${pyarrow_dir}/libarrow.so.* ${pyarrow_dir}/libparquet.so.*)
-file(GLOB arrow_stores ${pyarrow_dir}/libarrow_s3.so.* ${pyarrow_dir}/libarrow_gcs.so.*
-     ${pyarrow_dir}/libarrow_azure.so.*)
+file(GLOB arrow_extras ${pyarrow_dir}/libarrow_s3.so.* ${pyarrow_dir}/libarrow_gcs.so.*
+     ${pyarrow_dir}/libarrow_azure.so.* ${pyarrow_dir}/libarrow_compute.so.*)
 add_library(whorl_arrow INTERFACE)
 target_include_directories(whorl_arrow SYSTEM INTERFACE ${pyarrow_dir}/include)
 target_link_libraries(whorl_arrow INTERFACE ${arrow_libraries})

@@ -5,7 +5,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/whorl)
 
 # Arrow is copied along, so that the installation needs nothing of the checkout.
 set(arrow_dir ${CMAKE_INSTALL_LIBDIR}/whorl)
-install(FILES ${arrow_libraries} ${arrow_stores} DESTINATION ${arrow_dir})
+install(FILES ${arrow_libraries} ${arrow_extras} DESTINATION ${arrow_dir})
 set_target_properties(whorl PROPERTIES INSTALL_RPATH "$ORIGIN/../${arrow_dir}")
 install(TARGETS whorl)
 
@@ -18,7 +18,7 @@ install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 foreach(folder core precision primitives precision_arrays cluster storage runtime pipeline graph)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
-          REGEX "(hash|words|scratch_file|primitives/networks|cub_sorts|objects|checkpoint_folder|journal|stop_signals)[.]|/sharing$" EXCLUDE
+          REGEX "(hash|words|scratch_file|primitives/networks|cub_sorts|objects|checkpoint_folder|journal|stop_signals|pool|shards)[.]|/sharing$" EXCLUDE
           REGEX "(condense|exact_digits|mpfr_number|_arrays/(engine|lanes|term_kernels))[.]" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)

@@ -4,7 +4,7 @@ declare -A debian_packages=(
   [build]="g++ cmake ninja-build ccache libhwy-dev libtbb-dev libopenmpi-dev openmpi-bin libcli11-dev
            libfmt-dev nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev librapidcheck-dev
            libboost-context-dev libeigen3-dev libmpfr-dev libxxhash-dev libicu-dev libhts-dev
-           libisal-dev libqd-dev libpg-query-dev libre2-dev python3-dev python3-venv"
+           libisal-dev libqd-dev libpg-query-dev libre2-dev libhiredis-dev python3-dev python3-venv"
   [data]="dataset-fashion-mnist"
   [blast]="ncbi-blast+ parasail"
   [proteins]="diamond-aligner mmseqs2-examples"
@@ -20,8 +20,9 @@ declare -A debian_packages=(
   [fuzz]="clang libclang-rt-dev"
   [install]="git"
   [hosts]="iproute2 hostname"
+  [workers]="redis-server"
   # Ubuntu has Chromium only as a snap. Without it, the tests that need a browser are skipped.
-  [test]="procps $(grep -qsx ID=debian /etc/os-release && echo chromium fonts-dejavu-core || true)"
+  [test]="procps redis-server $(grep -qsx ID=debian /etc/os-release && echo chromium fonts-dejavu-core || true)"
 )
 
 # The program links the Arrow libraries of this very pyarrow, as pyproject.toml says too, and the

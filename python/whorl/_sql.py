@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from whorl import _core
-from whorl._session import from_all_ranks, session, together
+from whorl._session import FilePath, from_all_ranks, session, together
 from whorl._tables import from_pandas, read_options
 
 
@@ -35,6 +35,8 @@ def sql(
     memory: int | str | None = None,
     device: str = "auto",
     gpu_memory: int | str | None = None,
+    checkpoint: FilePath | None = None,
+    checkpoint_every: float = 60,
     distributed: bool = False,
     verbose: bool = False,
     **named: Any,
@@ -49,6 +51,8 @@ def sql(
     with session(
         n_threads,
         memory,
+        checkpoint,
+        checkpoint_every,
         verbose=verbose,
         distributed=distributed,
         device=device,

@@ -69,6 +69,8 @@ void run_sql(Cluster& cluster, const Arguments& arguments) {
     throw UsageError("--placement gpu needs --device cuda");
   const auto tables = tables_of(arguments.tables);
   const bool shows_plan = arguments.explains || arguments.analyzes;
+  if (shows_plan && !arguments.common.checkpoint.folder.empty())
+    throw UsageError("--checkpoint is for a query's result, and not for its plan");
   Run run(cluster, arguments.common);
   OutputFile& output = shows_plan ? run.open("plan", arguments.common.output)
                                   : run.open_table("result", arguments.common.output);
@@ -174,6 +176,7 @@ Command::Action declare_sql(Options& options) {
   options.group("Reading text tables");
   options.layout(arguments->layout);
   options.common(arguments->common);
+  options.checkpoint(arguments->common);
   options.example(
       "  whorl sql \"select site, avg(depth) from 'runs/*.csv' group by site order by site\"\n"
       "  whorl sql -f rare.sql --table calls=cohort.vcf.gz --table genes=genes.tsv -o "

@@ -86,7 +86,11 @@ TEST_F(GpuSql, OperatorsGiveTheCpusRowsInItsOrderUnderAnyBudget) {
       {"aggregate",
        "select k, exact_sum(x), exact_avg(x), sum(x::double_double / 3), avg(x::quad_double / 7) "
        "from t where x <> 'nan' group by k"},
-      {"sort", "select i from t order by d desc, s"}};
+      {"sort", "select i from t order by i * 7919 % 12007 desc, s"},
+      {"sort", "select * from t order by s desc nulls last, d limit 9"},
+      {"sort", "select * from t order by x nulls first, i limit 300"},
+      {"sort", "select * from t order by round((d - 99) * 1e25) desc, k limit 5"},
+      {"scan", "select i from generate_series(1, 9000) i where 99 / (i - 5) > 0 and i <> 5"}};
   for (const auto& [step, text] : cases) {
     const std::string query = with_table(12'000, text.find(" u") == std::string::npos
                                                      ? fmt::format("({0}) union all ({0})", text)
@@ -99,6 +103,28 @@ TEST_F(GpuSql, OperatorsGiveTheCpusRowsInItsOrderUnderAnyBudget) {
       EXPECT_EQ(found.device_of(step), "gpu") << found.outcome.plan;
     }
   }
+}
+
+TEST_F(GpuSql, ShortRunsOfTiesAreToldAsTheCpus) {
+  const std::string query = with_table(12'000, "select i from t order by d desc, s");
+  Context context = open();
+  const Result found = result_of(context, query, {.takes_all = true});
+  EXPECT_TRUE(found.text == on_cpu(query));
+  EXPECT_EQ(found.device_of("sort"), "both");
+}
+
+TEST_F(GpuSql, AFilterAProjectionAndASortShareOneUpload) {
+  constexpr std::size_t rows = 200'000;
+  const std::string query = fmt::format(
+      "select i * i % 100003 from generate_series(1::bigint, {}) i where i % 9 > 0 order by 1 "
+      "limit 3",
+      rows);
+  Context context = open();
+  const Result found = result_of(context, query, {.takes_all = true});
+  EXPECT_EQ(found.text, on_cpu(query));
+  for (const char* const step : {"scan", "project", "sort"})
+    EXPECT_NE(found.device_of(step), "cpu") << found.outcome.plan;
+  EXPECT_LT(context.gpu()->uploaded_bytes(), (sizeof(Word) + 1) * rows);
 }
 
 TEST_F(GpuSql, TheCpuHasTheLastWordOnErrorsAndLargeNumbers) {

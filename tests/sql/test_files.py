@@ -309,7 +309,7 @@ def test_usage():
         (["sql", "select * from 't.csv'", "-o", "t.csv"], "can't be an output too"),
         (["sql", "select 1", "-f", "t.csv"], "either a query or -f"),
         (["sql", "select 1", "--table", "t"], "NAME=FILE"),
-        (["sql", "select 1", "--checkpoint", "saved"], "not expected"),
+        (["sql", "select 1", "--checkpoint", "saved", "--explain"], "not for its plan"),
         (["kmeans", "t.csv", "--query", "select 1", "-k1"], "takes the place of DATA"),
         (
             ["kmeans", "--query", "select * from 't.csv'", "-k1", "-o", "t.csv"],

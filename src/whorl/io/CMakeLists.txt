@@ -15,6 +15,7 @@ add_library(whorl_io STATIC
   query.cpp
   rating_files.cpp
   sequence_files.cpp
+  server_url.cpp
   square_matrix.cpp
   table_reader.cpp
   table_scan.cpp
@@ -53,6 +54,7 @@ add_library(whorl_io STATIC
   hits/searched.cpp
   hits/writer.cpp
   query/alignment_rows.cpp
+  query/arrow_functions.cpp
   query/arrow_tables.cpp
   query/arrow_vectors.cpp
   query/hts_table.cpp

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "whorl/io/arrow_status.hpp"
+#include "whorl/io/query/arrow_functions.hpp"
 #include "whorl/io/query/arrow_vectors.hpp"
 #include "whorl/io/query/result_writer.hpp"
 #include "whorl/io/query/tables.hpp"
@@ -12,15 +13,29 @@
 #include "whorl/sql/query.hpp"
 
 namespace whorl::io {
+namespace {
+std::string describe(const ReadOptions& layout) {
+  const auto word = [](const auto& given) { return given ? fmt::format("'{}'", *given) : "found"; };
+  return fmt::format("(header {}, delimiter {}, decimal {}, encoding '{}')", word(layout.header),
+                     word(layout.delimiter), word(layout.decimal), layout.encoding);
+}
+}  // namespace
+
 struct Query::State {
   State(Context& its_context, std::string text, std::map<std::string, QueryTable> its_tables,
         const ReadOptions& layout)
       : context(its_context),
+        facts{{"the analysis", "sql"},
+              {"the checksum of the query", fmt::format("{:016x}", hash_of(to_bytes(text)))},
+              {"the layout of text", describe(layout)}},
         named(std::move(its_tables)),
         opener(context, layout),
-        query(std::move(text), [this](const std::string& name, bool is_path) {
-          return is_path ? opener.open(name) : find(name);
-        }) {}
+        query(
+            std::move(text),
+            [this](const std::string& name, bool is_path) {
+              return is_path ? opener.open(name) : find(name);
+            },
+            arrow_function) {}
 
   sql::TablePointer find(const std::string& word) {
     auto found = named.find(word);
@@ -34,8 +49,10 @@ struct Query::State {
     if (const auto* path = std::get_if<std::string>(&found->second)) return opener.open(*path);
     sql::TablePointer& table = streams[found->first];
     if (!table)
-      context.cluster().together(
-          [&] { table = stream_table(found->first, std::get<ArrowArrayStream*>(found->second)); });
+      context.cluster().together([&] {
+        table = stream_table(found->first, std::get<ArrowArrayStream*>(found->second),
+                             context.checkpoint().is_on() ? &of_streams : nullptr);
+      });
     return table;
   }
 
@@ -54,10 +71,17 @@ struct Query::State {
 
   const sql::Query::Outcome& run(const std::function<bool(const sql::Batch&)>& take,
                                  bool is_for_all = false) {
+    if (take && context.checkpoint().is_on()) {
+      facts["the checksum of the files"] = opener.checksum();
+      facts["the checksum of the frames"] = fmt::format("{:016x}", of_streams.value());
+      context.checkpoint().identify(facts, true);
+    }
     return outcome = query.run(context, take, {gpu, is_for_all, !take});
   }
 
+  Hasher of_streams;
   Context& context;
+  Checkpoint::Facts facts;
   sql::GpuOptions gpu;
   sql::Query::Outcome outcome;
   std::map<std::string, QueryTable> named;

@@ -13,7 +13,8 @@ namespace whorl::io {
 using QueryTable = std::variant<std::string, ArrowArrayStream*>;
 
 /// One SELECT in PostgreSQL's dialect, with its files opened and its plan made. All members are
-/// collective, and throw InputError on every rank. It must not outlive the context.
+/// collective, and throw InputError on every rank. It must not outlive the context, whose
+/// checkpoint serves all runs that give rows.
 class Query {
  public:
   /// Of `layout`, only what is about text files counts.

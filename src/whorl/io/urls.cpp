@@ -5,7 +5,6 @@
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/util/future.h>
 #include <arrow/util/uri.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <deque>
@@ -15,6 +14,7 @@
 
 #include "whorl/core/scratch_file.hpp"
 #include "whorl/core/words.hpp"
+#include "whorl/io/arrow_libraries.hpp"
 #include "whorl/io/arrow_status.hpp"
 #include "whorl/storage/objects.hpp"
 
@@ -24,14 +24,10 @@ namespace fs = arrow::fs;
 constexpr std::int64_t piece_bytes = 8 << 20;
 constexpr std::size_t pieces_under_way = 6;
 
-/// Each store's code is a library beside Arrow's, and too large to load at every start.
 void load_library_for(const std::string& scheme) {
   if (scheme == "hdfs") return;
   const char* const store = scheme == "s3" ? "s3" : scheme.starts_with("abfs") ? "azure" : "gcs";
-  Dl_info arrow{};
-  dladdr(reinterpret_cast<void*>(&fs::EnsureFinalized), &arrow);
-  std::string path = arrow.dli_fname;
-  path.insert(path.rfind(".so"), fmt::format("_{}", store));
+  const std::string path = arrow_library(store);
   check<Error>(fs::LoadFileSystemFactories(path.c_str()), "cannot load " + path);
 }
 

@@ -24,6 +24,7 @@ add_library(whorl_sql STATIC
   execute/join.cpp
   execute/join_table.cpp
   execute/key_set.cpp
+  execute/logbook.cpp
   execute/order.cpp
   execute/prober.cpp
   execute/scan.cpp

@@ -10,9 +10,9 @@ std::size_t deliver(Execution& execution, const Flow& flow,
                     const std::function<bool(const Batch&)>& take, bool is_for_all) {
   Cluster& cluster = execution.cluster();
   std::size_t rows = 0;
-  auto wave = std::make_unique<Store>(flow.columns, execution.memory());
+  auto wave = std::make_shared<Store>(flow.columns, execution.memory());
   execution.drain(
-      flow,
+      flow, wave,
       [&](std::size_t place, const Execution::Pull& pull) {
         if (!take) return pull([](const Batch&) { return true; });
         in_runs(pull, batch_rows / 2, [&](const Batch& batch) { wave->add(0, place, batch); });
@@ -20,7 +20,7 @@ std::size_t deliver(Execution& execution, const Flow& flow,
       4 * cluster.allreduce(execution.context().threads().count(), Sum{}),
       [&] {
         const auto done =
-            std::exchange(wave, std::make_unique<Store>(flow.columns, execution.memory()));
+            std::exchange(wave, std::make_shared<Store>(flow.columns, execution.memory()));
         done->regroup(cluster, 1);
         if (is_for_all) done->broadcast(cluster);
         rows += done->rows();
@@ -33,9 +33,10 @@ std::size_t deliver(Execution& execution, const Flow& flow,
 }
 }  // namespace
 
-Query::Query(std::string text, const Catalog& catalog) {
+Query::Query(std::string text, const Catalog& catalog, const Library& library) {
   const Statement statement(std::move(text));
-  const Relation result = Binder(statement, catalog, registry_).query(statement.select(), nullptr);
+  const Relation result =
+      Binder(statement, catalog, library, registry_).query(statement.select(), nullptr);
   if (result.attributes.empty()) throw InputError("a query without columns is not supported");
   columns_ = result.columns();
   for (const Attribute& one : result.attributes)
@@ -47,10 +48,14 @@ std::string Query::explain() const { return sql::explain(plan_, registry_, nullp
 
 Query::Outcome Query::run(Context& context, const std::function<bool(const Batch&)>& take,
                           const Options& options) const {
-  Execution execution(context, options.gpu, options.measures);
+  std::optional<Logbook> logbook;
+  if (context.checkpoint().is_on() && take && !options.measures)
+    logbook.emplace(context, explain());
+  Execution execution(context, options.gpu, options.measures, logbook ? &*logbook : nullptr);
   Flow flow = execution.open(plan_);
   flow.arrange(slots_of(columns_, flow.columns));
   Outcome outcome{deliver(execution, flow, take, options.is_for_all)};
+  if (logbook) logbook->finish();
   if (const Coprocessor* gpu = execution.coprocessor())
     outcome.copying_seconds = gpu->copying_seconds();
   if (!options.measures && context.gpu() == nullptr) return outcome;

@@ -1,5 +1,6 @@
 #pragma once
 #include "whorl/sql/device/coprocessor.hpp"
+#include "whorl/sql/expression/functions.hpp"
 #include "whorl/sql/plan/explain.hpp"
 
 namespace whorl::sql {
@@ -19,12 +20,13 @@ class Query {
     double copying_seconds = 0;  ///< To and from this rank's GPU, if it was measured.
   };
 
-  Query(std::string text, const Catalog& catalog);
+  Query(std::string text, const Catalog& catalog, const Library& library = nullptr);
 
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
   [[nodiscard]] std::string explain() const;
   /// Gives the rows to `take` in order, on the calling thread, for as long as it returns true.
-  /// Without `take`, they are dropped where they are made.
+  /// Without `take`, they are dropped where they are made. With it, and unless it measures, the
+  /// context's checkpoint is used, which the caller must have identified.
   Outcome run(Context& context, const std::function<bool(const Batch&)>& take,
               const Options& options) const;
 

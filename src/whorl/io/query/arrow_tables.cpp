@@ -1,6 +1,8 @@
 // Tables whose rows Arrow decodes: IPC files, frames in memory, and .npy.
 #include <arrow/array.h>
 #include <arrow/c/bridge.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
 #include <numeric>
@@ -96,6 +98,25 @@ sql::TablePointer held_table(const std::string& name, const arrow::Schema& schem
       });
 }
 
+class HashingStream final : public arrow::io::OutputStream {
+ public:
+  explicit HashingStream(Hasher* hasher) : hasher_(hasher) {}
+
+  using OutputStream::Write;
+  arrow::Status Write(const void* bytes, std::int64_t count) override {
+    hasher_->add({static_cast<const std::byte*>(bytes), static_cast<std::size_t>(count)});
+    position_ += count;
+    return {};
+  }
+  arrow::Status Close() override { return {}; }
+  [[nodiscard]] bool closed() const override { return false; }
+  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return position_; }
+
+ private:
+  Hasher* hasher_;
+  std::int64_t position_ = 0;
+};
+
 std::shared_ptr<arrow::DataType> type_of(const NpyHeader& header) {
   const auto place = static_cast<std::size_t>(std::countr_zero(header.item_bytes));
   if (place > 3) throw InputError("its long doubles are not supported in a query");
@@ -137,11 +158,19 @@ std::shared_ptr<arrow::RecordBatch> read_npy(const InputFile& file, const NpyHea
 }
 }  // namespace
 
-sql::TablePointer stream_table(const std::string& name, ArrowArrayStream* stream) {
+sql::TablePointer stream_table(const std::string& name, ArrowArrayStream* stream, Hasher* hasher) {
   const std::string unreadable = name + ": Arrow can't take it as a table";
   const auto reader = checked(arrow::ImportRecordBatchReader(stream), unreadable);
-  return held_table(
-      name, *reader->schema(), [&] { return checked(reader->Next(), unreadable); }, nullptr);
+  HashingStream sink(hasher);
+  const auto writer =
+      hasher != nullptr ? checked(arrow::ipc::MakeStreamWriter(&sink, reader->schema()), unreadable)
+                        : nullptr;
+  const auto next = [&] {
+    auto batch = checked(reader->Next(), unreadable);
+    if (batch && writer) check(writer->WriteRecordBatch(*batch), unreadable);
+    return batch;
+  };
+  return held_table(name, *reader->schema(), next, nullptr);
 }
 
 sql::TablePointer ipc_table(const LocalFile& file, const Context& context) {

@@ -1,5 +1,6 @@
 #include "whorl/io/query/tables.hpp"
 
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <glob.h>
 
@@ -8,6 +9,8 @@
 
 #include "whorl/core/scratch_file.hpp"
 #include "whorl/io/variants/hts_input.hpp"
+#include "whorl/runtime/blocks.hpp"
+#include "whorl/runtime/fingerprint.hpp"
 #include "whorl/storage/objects.hpp"
 
 namespace whorl::io {
@@ -81,7 +84,7 @@ sql::TablePointer TableOpener::open(const std::string& pattern) {
   for (const std::string& path : paths) {
     files_.push_back(path);
     in_file(path, [&] {
-      const LocalFile file = local(path);
+      const LocalFile file = local_files_.emplace_back(local(path));
       if (!parts.emplace_back(open_binary(file)))
         cluster.together([&] { texts.push_back(as_plain_text(file)); });
     });
@@ -91,6 +94,24 @@ sql::TablePointer TableOpener::open(const std::string& pattern) {
   for (auto next = typed.begin(); sql::TablePointer& part : parts) part = part ? part : *next++;
   return opened_[pattern] =
              paths[0] == pattern ? parts[0] : sql::concatenate(pattern, std::move(parts));
+}
+
+std::string TableOpener::checksum() const {
+  constexpr std::size_t block_bytes = 1 << 10;
+  Hasher hasher;
+  for (const LocalFile& file : local_files_) {
+    const Blocks blocks = Blocks::share(context_.cluster(), file.bytes.end, block_bytes);
+    Buffer<std::byte> bytes;
+    context_.cluster().together([&] {
+      bytes = Buffer<std::byte>::map_file(InputFile(file.path).descriptor(), 0, file.bytes.end,
+                                          context_.memory());
+    });
+    hasher.add(to_bytes(fingerprint(context_, blocks.size(), [&](std::size_t block) {
+      const Range range = blocks[block].items;
+      return std::span<const std::byte>(&bytes[range.begin], range.size());
+    })));
+  }
+  return fmt::format("{:016x}", hasher.value());
 }
 
 // Only the root can read a pipe, and passes it on.

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "whorl/core/descriptor.hpp"
+#include "whorl/core/hash.hpp"
 #include "whorl/io/text/decoding.hpp"
 #include "whorl/sql/table.hpp"
 
@@ -22,6 +23,8 @@ class TableOpener {
   /// Collective. A file, or all that match a pattern. The table must not outlive the opener.
   [[nodiscard]] sql::TablePointer open(const std::string& pattern);
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  /// Collective. Of the bytes of all files so far, in the order of their opening.
+  [[nodiscard]] std::string checksum() const;
 
  private:
   [[nodiscard]] LocalFile local(const std::string& path);
@@ -35,6 +38,7 @@ class TableOpener {
   ReadOptions layout_;
   std::map<std::string, sql::TablePointer> opened_;
   std::vector<std::string> files_;
+  std::vector<LocalFile> local_files_;
   std::vector<Descriptor> copies_;
   Descriptor texts_;
 };
@@ -42,8 +46,9 @@ class TableOpener {
 [[nodiscard]] sql::TablePointer parquet_table(const LocalFile& file);
 [[nodiscard]] sql::TablePointer ipc_table(const LocalFile& file, const Context& context);
 [[nodiscard]] sql::TablePointer npy_table(const LocalFile& file);
-/// Takes over the stream.
-[[nodiscard]] sql::TablePointer stream_table(const std::string& name, ArrowArrayStream* stream);
+/// Takes over the stream. Its contents are added to the hasher, unless that is null.
+[[nodiscard]] sql::TablePointer stream_table(const std::string& name, ArrowArrayStream* stream,
+                                             Hasher* hasher);
 /// Collective. VCF, BCF, SAM or BAM, plain or in BGZF.
 [[nodiscard]] sql::TablePointer hts_table(Context& context, const LocalFile& file);
 /// The names of the columns of BED, GFF or GTF, if the file has such a name.

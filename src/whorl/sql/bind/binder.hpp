@@ -76,8 +76,9 @@ struct Target {
 /// Turns syntax into a plan without subqueries. All its members throw InputError.
 class Binder {
  public:
-  Binder(const Statement& statement, const Catalog& catalog, Registry& registry)
-      : statement_(statement), catalog_(catalog), registry_(registry) {}
+  Binder(const Statement& statement, const Catalog& catalog, const Library& library,
+         Registry& registry)
+      : statement_(statement), catalog_(catalog), library_(library), registry_(registry) {}
 
   /// In a side of a set operation, literals stay `unknown` until they meet the other side.
   [[nodiscard]] Relation query(const Syntax& node, const Scope* outer, bool keeps_unknown = false);
@@ -182,6 +183,7 @@ class Binder {
 
   const Statement& statement_;
   const Catalog& catalog_;
+  const Library& library_;
   Registry& registry_;
   std::deque<NamedQuery> named_;
   std::map<const Syntax*, std::string> names_of_subqueries_;

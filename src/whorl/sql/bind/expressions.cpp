@@ -299,6 +299,7 @@ Expr Binder::function(const Syntax& node, Scope& scope) {
     fail(node, fmt::format("aggregate function {} does not exist", signature_of(name, arguments)));
   if (std::isalpha(static_cast<unsigned char>(name[0])) == 0 || name == not_distinct)
     fail(node, fmt::format("function {} does not exist", signature_of(name, arguments)));
-  return operate(name, arguments);
+  const Expr borrowed = library_ ? library_(name, arguments) : nullptr;
+  return borrowed ? borrowed : operate(name, arguments);
 }
 }  // namespace whorl::sql

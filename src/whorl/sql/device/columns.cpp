@@ -25,6 +25,12 @@ Held held_as(Type type) {
 
 std::size_t cell_bytes(Type type) { return width_there(type) + 1; }
 
+std::size_t row_bytes(const Columns& columns) {
+  std::size_t bytes = 0;
+  for (const Column& one : columns) bytes += cell_bytes(one.type);
+  return bytes;
+}
+
 std::size_t letter_bytes(const Batch& batch, std::size_t row) {
   std::size_t bytes = 0;
   for (const Vector& column : batch.columns) {

@@ -1,12 +1,13 @@
 #pragma once
 #include "whorl/sql/device/kernels.hpp"
-#include "whorl/sql/values/vector.hpp"
+#include "whorl/sql/expression/expression.hpp"
 
 /// Batches on the GPU.
 namespace whorl::sql::device {
 [[nodiscard]] Held held_as(Type type);
 /// What a cell takes there, with its flag and without a text's letters.
 [[nodiscard]] std::size_t cell_bytes(Type type);
+[[nodiscard]] std::size_t row_bytes(const Columns& columns);
 /// Of the texts that lie outside their cells.
 [[nodiscard]] std::size_t letter_bytes(const Batch& batch);
 [[nodiscard]] std::size_t letter_bytes(const Batch& batch, std::size_t row);

@@ -93,6 +93,11 @@ device::Rates Coprocessor::calibrate() {
   return rates;
 }
 
+bool Coprocessor::repays(const device::Cost& step) {
+  const auto turn = take_turn();
+  return place({&step, 1}).share > 0;
+}
+
 double Coprocessor::share_of_sorting(double rows, double bins) {
   const auto turn = take_turn();
   return place(std::array{device::Cost{work_to_sort_a_row * rows, 12 * rows, 12 * rows, 0, bins}})

@@ -27,6 +27,8 @@ class Coprocessor {
   /// Gives the flow's next stage, which `step` is the twin of. The flow has its new columns
   /// already.
   void add(Flow& flow, Flow::Stage stage, device::StepPointer step, const Columns& inputs);
+  /// Whether a step is worth its own trip there.
+  [[nodiscard]] bool repays(const device::Cost& step);
   /// The share of a sort's bins that the GPU should take.
   [[nodiscard]] double share_of_sorting(double rows, double bins);
   /// Returns false, with nothing done, if they don't fit.

@@ -67,6 +67,9 @@ class Kernels {
   virtual std::size_t compact(const std::uint8_t* flags, const Numbers& kept) = 0;
   /// no_row gives NULL. `nulls` may be null if there will be none.
   virtual void gather(Cells from, RowNumbers rows, void* values, std::uint8_t* nulls) = 0;
+  /// Flags the first `wanted` rows by their leading words, and all that tie with those.
+  virtual void flag_first(Cells key, bool descends, bool has_nulls_first, std::size_t wanted,
+                          const GpuBuffer<std::uint8_t>& flags) = 0;
 
   /// `firsts` has a row of each run. Sets `trouble` if two have one hash.
   virtual RunIndex index(std::span<const Cells> keys, RowNumbers firsts,

@@ -16,10 +16,20 @@ WHORL_PORTABLE std::size_t first_where(std::size_t low, std::size_t high, const 
   return low;
 }
 
-/// As leading_words(), for a word or a double.
+/// A value that comes before another has no greater word. For a word or a double, it is that of
+/// leading_words().
 WHORL_PORTABLE std::uint64_t order_word(Held held, const Value& value) {
   constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
-  if (held == Held::word) return value.words[0] ^ sign_bit;
+  if (is_exact(held)) {
+    const Wide number = value.as<Wide>();
+    return number < INT64_MIN ? 0 : number > INT64_MAX ? UINT64_MAX : value.words[0] ^ sign_bit;
+  }
+  if (held == Held::text) {
+    std::uint64_t word = 0;
+    for (std::uint32_t at = 0; at < 8; ++at)
+      word = word << 8 | (at < value.size() ? value.letters()[at] : 0);
+    return word;
+  }
   const auto bits = std::bit_cast<std::uint64_t>(value.term(0) + 0.0);
   return is_nan(value.term(0)) ? UINT64_MAX : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
 }
@@ -73,6 +83,27 @@ struct Gather {
   const std::uint32_t* rows;
   void* values;
   std::uint8_t* nulls;
+};
+
+struct LeadingWord {
+  [[nodiscard]] WHORL_PORTABLE std::uint64_t of(std::size_t row) const {
+    const Value value = load(key, row);
+    return value.is_null ? of_null : order_word(key.held, value) ^ flip;
+  }
+  WHORL_PORTABLE void operator()(std::size_t row) const { words[row] = of(row); }
+  Cells key;
+  std::uint64_t flip;
+  std::uint64_t of_null;
+  std::uint64_t* words;
+};
+
+struct FlagUpTo {
+  WHORL_PORTABLE void operator()(std::size_t row) const {
+    flags[row] = word.of(row) <= *last ? 1 : 0;
+  }
+  LeadingWord word;
+  const std::uint64_t* last;
+  std::uint8_t* flags;
 };
 
 struct Hash {
@@ -227,6 +258,17 @@ class CudaKernels final : public Kernels {
 
   void gather(Cells from, RowNumbers rows, void* values, std::uint8_t* nulls) override {
     primitives::for_each(gpu_, rows.size(), Gather{from, rows.data(), values, nulls});
+  }
+
+  void flag_first(Cells key, bool descends, bool has_nulls_first, std::size_t wanted,
+                  const GpuBuffer<std::uint8_t>& flags) override {
+    const Words words(gpu_, flags.size());
+    const LeadingWord word{key, descends ? UINT64_MAX : 0, has_nulls_first ? 0 : UINT64_MAX,
+                           words.data()};
+    primitives::for_each(gpu_, words.size(), word);
+    primitives::sort(gpu_, words);
+    primitives::for_each(gpu_, words.size(),
+                         FlagUpTo{word, words.data() + wanted - 1, flags.data()});
   }
 
   RunIndex index(std::span<const Cells> keys, RowNumbers firsts, std::uint32_t* trouble) override {

@@ -1,8 +1,15 @@
 #include "whorl/sql/device/compiler.hpp"
 #include "whorl/sql/device/steps.hpp"
+#include "whorl/sql/execute/order.hpp"
 
 namespace whorl::sql::device {
 namespace {
+void pass_on_flagged(const Workshop& workshop, const GpuBatch& batch, const GpuBuffer<Flag>& flags,
+                     const Step::Outlet& outlet) {
+  const Numbers kept(workshop.gpu, batch.rows);
+  outlet.pass_on(workshop.take(batch, kept.first(workshop.kernels->compact(flags.data(), kept))));
+}
+
 class Projection final : public Step {
  public:
   bool add(const Expr& value) {
@@ -55,19 +62,44 @@ class Selection final : public Step {
 
   void run(const Workshop& workshop, const GpuBatch& batch, const Outlet& outlet) override {
     const auto table = batch.table(workshop.gpu);
-    const Numbers kept(workshop.gpu, batch.rows);
     const GpuBuffer<Flag> flags(workshop.gpu, batch.rows);
     workshop.kernels->project(program_.machine(workshop, table), batch.rows, Held::flag,
                               flags.data(), nullptr);
-    const std::size_t count = workshop.kernels->compact(flags.data(), kept);
-    outlet.pass_on(workshop.take(batch.arranged(slots_), kept.first(count)));
+    pass_on_flagged(workshop, batch.arranged(slots_), flags, outlet);
   }
 
  private:
   Program program_;
   std::vector<std::size_t> slots_;
 };
+
+class Shortlist final : public Step {
+ public:
+  Shortlist(OrderKey key, std::size_t wanted) : key_(key), wanted_(wanted) {
+    work = 3;
+    scratch_bytes = 24;
+  }
+
+  bool upload(const Workshop& /*workshop*/) override { return true; }
+
+  void run(const Workshop& workshop, const GpuBatch& batch, const Outlet& outlet) override {
+    if (batch.rows <= wanted_) return outlet.pass_on(batch);
+    const GpuBuffer<Flag> flags(workshop.gpu, batch.rows);
+    workshop.kernels->flag_first(batch.columns[key_.slot].cells(), key_.descends,
+                                 key_.has_nulls_first, wanted_, flags);
+    pass_on_flagged(workshop, batch, flags, outlet);
+  }
+
+ private:
+  OrderKey key_;
+  std::size_t wanted_;
+};
 }  // namespace
+
+StepPointer shortlist(const Columns& layout, const OrderKey& key, std::size_t wanted) {
+  if (layout[key.slot].type.kind == Kind::interval) return nullptr;
+  return std::make_unique<Shortlist>(key, wanted);
+}
 
 StepPointer projection(const Exprs& values) {
   auto step = std::make_unique<Projection>();

@@ -6,12 +6,6 @@
 namespace whorl::sql {
 namespace {
 constexpr std::size_t most_chunk_rows = std::size_t{1} << 20;
-
-std::size_t width_of(const Columns& columns) {
-  std::size_t bytes = 0;
-  for (const Column& one : columns) bytes += device::cell_bytes(one.type);
-  return bytes;
-}
 }  // namespace
 
 // Of the budget, three eighths are for what stays, a quarter for a chunk's cells, an eighth for its
@@ -34,9 +28,9 @@ Segment::~Segment() {
 }
 
 std::size_t Segment::row_bytes(Range steps) const {
-  std::size_t bytes = width_of(twins_[steps.begin].inputs) + 1;
+  std::size_t bytes = device::row_bytes(twins_[steps.begin].inputs) + 1;
   for (std::size_t at = steps.begin; at < steps.end; ++at)
-    bytes += width_of(twins_[at].outputs) + twins_[at].step->scratch_bytes;
+    bytes += device::row_bytes(twins_[at].outputs) + twins_[at].step->scratch_bytes;
   return bytes;
 }
 
@@ -60,8 +54,8 @@ void Segment::place() {
         std::max(static_cast<double>(morsels_),
                  one.rows / static_cast<double>(rows_in_a_chunk({0, twins_.size()})));
     costs.push_back({one.step->work * one.rows,
-                     one.rows * static_cast<double>(width_of(one.inputs)),
-                     rows_out * static_cast<double>(width_of(one.outputs)),
+                     one.rows * static_cast<double>(device::row_bytes(one.inputs)),
+                     rows_out * static_cast<double>(device::row_bytes(one.outputs)),
                      static_cast<double>(one.step->resident_bytes), chunks,
                      static_cast<double>(one.step->bytes_for_each_chunk)});
   }

@@ -4,7 +4,8 @@
 
 namespace whorl::sql {
 class Prober;
-}
+struct OrderKey;
+}  // namespace whorl::sql
 
 namespace whorl::sql::device {
 /// An operator on the GPU. It gives the rows of its twin on the CPU, in the same order.
@@ -37,6 +38,9 @@ using StepPointer = std::unique_ptr<Step>;
 /// `condition` has all of the join's, on the probe's columns and then the build's.
 [[nodiscard]] StepPointer probing(std::shared_ptr<Prober> prober, const Expr& condition,
                                   std::size_t probe_columns, std::size_t budget);
+/// Sorts a chunk by one key, and drops rows that can't be among the first `wanted` of any order
+/// that starts with it. The others stay as they stood.
+[[nodiscard]] StepPointer shortlist(const Columns& layout, const OrderKey& key, std::size_t wanted);
 /// It lands the keys of each group, and a column for each aggregate: its state, or for one that
 /// picks a value, that.
 [[nodiscard]] StepPointer grouping(const Columns& layout, std::vector<std::size_t> keys,

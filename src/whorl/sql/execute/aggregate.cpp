@@ -130,15 +130,12 @@ Flow open_aggregate(Execution& execution, const Node& node, const KeyFilters& fi
     layout.push_back({0, call.start()->states({}).type});
   }
 
-  if (input.coprocessor != nullptr) {
-    input.then(
-        input.columns, [](const Batch& batch, const Emit& emit) { return emit(batch); },
-        [&] { return device::grouping(input.columns, keys, node.aggregates, arguments); });
-  }
+  input.shorten_on_gpu(
+      [&] { return device::grouping(input.columns, keys, node.aggregates, arguments); });
 
   const std::size_t partitions = partitions_for(node.rows);
   const auto store = std::make_shared<Store>(layout, execution.memory());
-  execution.drain(input, [&](std::size_t place, const Execution::Pull& pull) {
+  execution.drain(input, store, [&](std::size_t place, const Execution::Pull& pull) {
     std::optional<Grouping> grouping;
     const auto hand_in = [&] {
       if (!grouping) return;

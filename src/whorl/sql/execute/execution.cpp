@@ -33,19 +33,6 @@ Flow renamed(Flow flow, const Columns& sources, const Columns& made) {
   return flow;
 }
 
-Flow filtered(Flow flow, const Node& node) {
-  const Exprs conditions = located(node.conditions, flow.columns);
-  const std::vector<std::size_t> slots = slots_of(node.columns, flow.columns);
-  const auto stage = [conditions, slots](const Batch& batch, const Emit& emit) {
-    Selection kept;
-    for (const Expr& condition : conditions) narrow(kept, *condition, batch);
-    if (!kept) return emit(batch.arranged(slots));
-    return kept->empty() || emit(batch.arranged(slots).take(*kept));
-  };
-  flow.then(node.columns, stage, [&] { return device::selection(conditions, slots); });
-  return flow;
-}
-
 Flow projected(Flow flow, const Node& node) {
   const Substitution made = substitution(node.made, node.values);
   Exprs values;
@@ -71,9 +58,10 @@ bool changes_with_rounds(const Node& node) { return !node.free.empty() && *node.
 }  // namespace
 
 // What is at rest must leave room for the tables and batches that are being worked on.
-Execution::Execution(Context& context, const GpuOptions& options, bool measures)
+Execution::Execution(Context& context, const GpuOptions& options, bool measures, Logbook* logbook)
     : context_(context),
       measures_(measures),
+      logbook_(logbook),
       reserved_(context.memory().reserve(context.memory().budget_bytes() / 3)) {
   if (context.gpu() != nullptr)
     cluster().together(
@@ -117,7 +105,7 @@ Flow Execution::open_step(const Plan& plan, const KeyFilters& filters) {
     case Step::scan:
       return open_scan(*this, node, filters);
     case Step::filter:
-      return filtered(open(node.inputs[0], filters), node);
+      return filtered(open(node.inputs[0], filters), node.conditions, node.columns);
     case Step::project:
       return projected(open(node.inputs[0], renamed(filters, node.made, node.values)), node);
     case Step::join:
@@ -127,7 +115,7 @@ Flow Execution::open_step(const Plan& plan, const KeyFilters& filters) {
     case Step::window:
       return open_window(*this, node, filters_on(filters, node.keys));
     case Step::sort:
-      return sorted(*this, open(node.inputs[0], filters), node.order, node.count);
+      return open_sort(*this, node, filters);
     case Step::limit:
       return limited(*this, open(node.inputs[0]), node.offset, node.count);
     case Step::append:
@@ -194,39 +182,44 @@ Flow Execution::open_recursion(const Node& node) {
   return flow_of(so_far(), node.made, cluster().size());
 }
 
-void Execution::drain(const Flow& flow, const Work& work) { drain(flow, work, SIZE_MAX, nullptr); }
-
-void Execution::drain(const Flow& flow, const Work& work, std::size_t widest,
-                      const std::function<bool()>& goes_on) {
-  std::size_t before = 0;
+void Execution::drain(const Flow& flow, const std::shared_ptr<Store>& store, const Work& work,
+                      std::size_t widest, const std::function<bool()>& goes_on) {
+  std::size_t next = 0;
   std::size_t wave = goes_on ? 1 : widest;
   for (const Source& source : flow.sources) {
     if (source.prepare) source.prepare();
-    const std::size_t count = source.owners.size();
-    for (std::size_t next = 0; next<count; wave = wave> widest / 2 ? widest : 2 * wave) {
-      std::vector<std::size_t> own;
-      for (const std::size_t end = next + std::min(wave, count - next); next < end; ++next) {
-        if (source.owners[next] == cluster().rank()) own.push_back(next);
-      }
-      context_.for_ranges_or_stop(own.size(), 1, [&](Range task) {
-        const std::size_t morsel = own[task.begin];
-        context_.report(
-            {"querying", "morsels", static_cast<double>(morsel), static_cast<double>(count)});
-        work(before + morsel, [&](const Emit& emit) {
-          source.run(morsel, [&](const Batch& batch) {
-            return emit(batch) && !context_.is_asked_to_stop();
-          });
-        });
-      });
+    const Range all{next, next + source.owners.size()};
+    const auto run = [&](Range places) { run_morsels(source, all.begin, places, work); };
+    while (next < all.end) {
+      const std::size_t end = next + std::min(wave, all.end - next);
+      if (logbook_ == nullptr) run({std::exchange(next, end), end});
+      while (next < end) next += logbook_->advance(*store, {next, end}, all.end, run);
       if (goes_on && !goes_on()) return;
+      wave = widest / 2 < wave ? widest : 2 * wave;
     }
-    before += count;
   }
+}
+
+void Execution::run_morsels(const Source& source, std::size_t first_place, Range places,
+                            const Work& work) {
+  std::vector<std::size_t> own;
+  for (std::size_t place = places.begin; place < places.end; ++place) {
+    if (source.owners[place - first_place] == cluster().rank()) own.push_back(place - first_place);
+  }
+  context_.for_ranges_or_stop(own.size(), 1, [&](Range task) {
+    const std::size_t morsel = own[task.begin];
+    context_.report({"querying", "morsels", static_cast<double>(morsel),
+                     static_cast<double>(source.owners.size())});
+    work(first_place + morsel, [&](const Emit& emit) {
+      source.run(morsel,
+                 [&](const Batch& batch) { return emit(batch) && !context_.is_asked_to_stop(); });
+    });
+  });
 }
 
 std::shared_ptr<Store> Execution::keep(const Flow& flow) {
   auto store = std::make_shared<Store>(flow.columns, memory());
-  drain(flow, [&](std::size_t place, const Pull& pull) {
+  drain(flow, store, [&](std::size_t place, const Pull& pull) {
     in_runs(pull, batch_rows / 2, [&](const Batch& rows) { store->add(place, place, rows); });
   });
   store->settle(cluster());
@@ -236,7 +229,7 @@ std::shared_ptr<Store> Execution::keep(const Flow& flow) {
 std::shared_ptr<Store> Execution::partition(const Flow& flow, std::size_t count,
                                             const Binning& binning) {
   auto store = std::make_shared<Store>(flow.columns, memory());
-  drain(flow, [&](std::size_t place, const Pull& pull) {
+  drain(flow, store, [&](std::size_t place, const Pull& pull) {
     in_runs(pull, std::min(256 * count, 16 * batch_rows),
             [&](const Batch& rows) { store->split(place, rows, binning(rows), count); });
   });
@@ -257,8 +250,21 @@ Actual Execution::actual(const Node& node) {
           counts.method, total(on_cpu), total(on_gpu)};
 }
 
-std::size_t in_runs(const Execution::Pull& pull, std::size_t rows,
-                    const std::function<void(const Batch&)>& take, std::size_t most) {
+Flow filtered(Flow flow, const Exprs& conditions, const Columns& columns) {
+  const Exprs tests = located(conditions, flow.columns);
+  const std::vector<std::size_t> slots = slots_of(columns, flow.columns);
+  const auto stage = [tests, slots](const Batch& batch, const Emit& emit) {
+    Selection kept;
+    for (const Expr& test : tests) narrow(kept, *test, batch);
+    if (!kept) return emit(batch.arranged(slots));
+    return kept->empty() || emit(batch.arranged(slots).take(*kept));
+  };
+  flow.then(columns, stage, [&] { return device::selection(tests, slots); });
+  return flow;
+}
+
+void in_runs(const Execution::Pull& pull, std::size_t rows,
+             const std::function<void(const Batch&)>& take, std::size_t most) {
   Builder waiting;
   std::size_t total = 0;
   pull([&](const Batch& batch) {
@@ -271,7 +277,6 @@ std::size_t in_runs(const Execution::Pull& pull, std::size_t rows,
     return (total += batch.rows) < most;
   });
   if (waiting.rows() > 0) take(waiting.batch());
-  return total;
 }
 
 std::size_t partitions_for(double rows) {

@@ -5,7 +5,7 @@
 #include "whorl/runtime/context.hpp"
 #include "whorl/sql/device/coprocessor.hpp"
 #include "whorl/sql/execute/key_set.hpp"
-#include "whorl/sql/execute/store.hpp"
+#include "whorl/sql/execute/logbook.hpp"
 #include "whorl/sql/plan/explain.hpp"
 
 namespace whorl::sql {
@@ -19,15 +19,17 @@ class Execution {
   /// The bin of each row of a batch.
   using Binning = std::function<Picks(const Batch&)>;
 
-  Execution(Context& context, const GpuOptions& options, bool measures);
+  /// `logbook` is null for a run that is not saved.
+  Execution(Context& context, const GpuOptions& options, bool measures, Logbook* logbook);
 
   /// Does all that must come before the plan's first row, such as building hash tables.
   [[nodiscard]] Flow open(const Plan& plan, const KeyFilters& filters = {});
 
-  void drain(const Flow& flow, const Work& work);
-  /// In waves that grow to `widest` morsels, for as long as goes_on() says so after each.
-  void drain(const Flow& flow, const Work& work, std::size_t widest,
-             const std::function<bool()>& goes_on);
+  /// `work` must leave all that it makes in the store, for a checkpoint to stand in for it. The
+  /// morsels run in waves that grow to `widest`, for as long as goes_on() says so after each. That
+  /// may replace the store.
+  void drain(const Flow& flow, const std::shared_ptr<Store>& store, const Work& work,
+             std::size_t widest = SIZE_MAX, const std::function<bool()>& goes_on = nullptr);
   /// A bin for each morsel.
   [[nodiscard]] std::shared_ptr<Store> keep(const Flow& flow);
   /// The bins are below `count`, and each ends on one rank.
@@ -41,6 +43,7 @@ class Execution {
   [[nodiscard]] Context& context() const { return context_; }
   /// Null without a GPU.
   [[nodiscard]] Coprocessor* coprocessor() const { return coprocessor_.get(); }
+  [[nodiscard]] Logbook* logbook() const { return logbook_; }
   [[nodiscard]] Cluster& cluster() const { return context_.cluster(); }
   [[nodiscard]] const Memory& memory() const { return context_.memory(); }
 
@@ -55,9 +58,11 @@ class Execution {
   Flow open_append(const Node& node, const KeyFilters& filters);
   Flow open_recursion(const Node& node);
   Flow open_once(const Plan& plan);
+  void run_morsels(const Source& source, std::size_t first_place, Range places, const Work& work);
 
   Context& context_;
   bool measures_;
+  Logbook* logbook_;
   std::shared_ptr<void> reserved_;
   std::unique_ptr<Coprocessor> coprocessor_;
   std::map<const Node*, Counts> counts_;
@@ -67,9 +72,9 @@ class Execution {
   bool is_in_round_ = false;
 };
 
-/// Gives a morsel's rows to `take` in runs of about so many, and returns how many they were.
-std::size_t in_runs(const Execution::Pull& pull, std::size_t rows,
-                    const std::function<void(const Batch&)>& take, std::size_t most = SIZE_MAX);
+/// Gives a morsel's rows to `take` in runs of about so many, until it has had the `most`.
+void in_runs(const Execution::Pull& pull, std::size_t rows,
+             const std::function<void(const Batch&)>& take, std::size_t most = SIZE_MAX);
 /// How many hash partitions suit a node's rows.
 [[nodiscard]] std::size_t partitions_for(double rows);
 /// Those that are about one of these columns.
@@ -81,9 +86,10 @@ std::size_t in_runs(const Execution::Pull& pull, std::size_t rows,
 [[nodiscard]] Flow open_aggregate(Execution& execution, const Node& node,
                                   const KeyFilters& filters);
 [[nodiscard]] Flow open_window(Execution& execution, const Node& node, const KeyFilters& filters);
-/// Only the first `wanted` rows need be there.
-[[nodiscard]] Flow sorted(Execution& execution, Flow input, const std::vector<SortKey>& order,
-                          std::size_t wanted);
+/// Only the first `count` rows of the node need be there.
+[[nodiscard]] Flow open_sort(Execution& execution, const Node& node, const KeyFilters& filters);
+/// Leaves the rows that pass all conditions in turn, with these columns.
+[[nodiscard]] Flow filtered(Flow flow, const Exprs& conditions, const Columns& columns);
 [[nodiscard]] Flow limited(Execution& execution, const Flow& input, std::size_t offset,
                            std::size_t count);
 }  // namespace whorl::sql

@@ -33,6 +33,11 @@ void Flow::then(Stage stage) {
   }
 }
 
+void Flow::shorten_on_gpu(const std::function<device::StepPointer()>& step) {
+  if (coprocessor != nullptr)
+    then(columns, [](const Batch& batch, const Emit& emit) { return emit(batch); }, step);
+}
+
 void Flow::arrange(std::vector<std::size_t> slots) {
   std::vector<std::size_t> all(columns.size());
   std::iota(all.begin(), all.end(), 0);

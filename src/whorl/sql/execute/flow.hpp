@@ -30,6 +30,8 @@ struct Flow {
   /// The same for a stage that gives these columns, and has a twin on the GPU unless that is null.
   void then(Columns outputs, Stage stage,
             const std::function<std::unique_ptr<device::Step>()>& twin);
+  /// With a GPU, lets a step there do a part of the next stage's work, so that less comes back.
+  void shorten_on_gpu(const std::function<std::unique_ptr<device::Step>()>& step);
   /// Leaves the columns in these places.
   void arrange(std::vector<std::size_t> slots);
   /// Adds columns for those of the values that it lacks, and returns the places of all.

@@ -170,8 +170,10 @@ class Join {
     const auto finish = [prober, count = rows.rows](std::size_t morsel, const Emit& emit) {
       prober->finish({morsel * morsel_rows, std::min(count, (morsel + 1) * morsel_rows)}, emit);
     };
+    Logbook* const logbook = execution_.logbook();
+    const auto kept = logbook != nullptr ? logbook->keep(*prober) : nullptr;
     flow.sources.push_back({in_turns(divide_up(rows.rows, morsel_rows), cluster.size()), finish,
-                            [prober, &cluster] { prober->share_flags(cluster); }});
+                            [prober, kept, &cluster] { prober->share_flags(cluster); }});
     return flow;
   }
 

@@ -119,9 +119,7 @@ class Sorter {
     const std::span words(words_.data() + range.begin, range.size());
     const std::span rows(rows_.data() + range.begin, range.size());
     if (std::ranges::is_sorted(words)) return;
-    if (elsewhere_ && (2 * range.size() > batch_.rows || range.size() > 4 * batch_rows) &&
-        elsewhere_(words, rows))
-      return;
+    if (elsewhere_ && elsewhere_(words, rows)) return;
     static const Threads alone(1);
     if (range.size() > 256) return primitives::sort_pairs(alone, words, rows);
     few_.clear();

@@ -205,6 +205,18 @@ void Prober::share_flags(Cluster& cluster) {
   cluster.allreduce_each(std::span<std::int32_t>(has_partner_), Max{});
 }
 
+void Prober::save(StateWriter& writer) const {
+  std::vector<std::int32_t> flags(has_partner_.begin(), has_partner_.end());
+  context_.cluster().allreduce_each(std::span(flags), Max{});
+  writer.write(std::vector<Flag>(flags.begin(), flags.end()));
+}
+
+void Prober::restore(StateReader& reader) {
+  const auto flags = reader.read<std::vector<Flag>>();
+  if (flags.size() != has_partner_.size()) throw Error("the checkpoint belongs to another join");
+  std::ranges::copy(flags, has_partner_.begin());
+}
+
 bool Prober::finish(Range rows, const Emit& emit) const {
   for (std::size_t first = rows.begin; first < rows.end; first += batch_rows) {
     const Vector flags(Kind::boolean, std::min(batch_rows, rows.end - first));

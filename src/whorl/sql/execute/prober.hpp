@@ -45,6 +45,9 @@ class Prober {
   bool probe(const Batch& batch, const Emit& emit);
   /// Collective, after the last probe, if all ranks have the table.
   void share_flags(Cluster& cluster);
+  /// For a checkpoint of such a join. Both are collective.
+  void save(StateWriter& writer) const;
+  void restore(StateReader& reader);
   /// After the last probe: what some rows of a build side that is tracked give.
   // NOLINTNEXTLINE(modernize-use-nodiscard): only a caller that has more to give needs it.
   bool finish(Range rows, const Emit& emit) const;

@@ -71,6 +71,16 @@ struct Scan {
            });
   }
 
+  /// Makes it give all its columns, for all rows of the morsels that are read. Returns the
+  /// conditions that are then left to do, in their order.
+  Exprs leave_conditions() {
+    tests.clear();
+    outputs = slots_of(node.made, node.made);
+    Exprs conditions = node.conditions;
+    std::ranges::stable_partition(conditions, std::not_fn(may_fail));
+    return conditions;
+  }
+
   const Node& node;
   std::vector<std::size_t> outputs;
   std::vector<Restriction> restrictions;
@@ -168,10 +178,22 @@ class Pass {
   std::size_t rows_ = 0;
   Selection kept_;
 };
+
+/// A filter on the GPU forgoes the scan's savings on rows that fail, so it must gain by itself.
+bool suits_gpu(Coprocessor& gpu, const Node& node) {
+  const auto step = device::selection(located(node.conditions, node.made), {});
+  const auto bytes = [](const Columns& columns) {
+    return static_cast<double>(device::row_bytes(columns));
+  };
+  const double rows = node.table->rows;
+  return step &&
+         gpu.repays({step->work * rows, rows * bytes(node.made), node.rows * bytes(node.columns), 0,
+                     static_cast<double>(node.table->morsels)});
+}
 }  // namespace
 
 Flow open_scan(Execution& execution, const Node& node, const KeyFilters& filters) {
-  const auto scan = std::make_shared<const Scan>(node, filters);
+  const auto scan = std::make_shared<Scan>(node, filters);
   std::vector<std::size_t> morsels(node.table->morsels);
   std::iota(morsels.begin(), morsels.end(), 0);
   std::erase_if(morsels, [&](std::size_t morsel) { return scan->skips(morsel); });
@@ -182,6 +204,12 @@ Flow open_scan(Execution& execution, const Node& node, const KeyFilters& filters
                                                                    const Emit& emit) {
     Pass(*scan, morsels[at]).run(emit, context);
   };
-  return {node.columns, {{in_turns(morsels.size(), execution.cluster().size()), run}}};
+  const Source source{in_turns(morsels.size(), execution.cluster().size()), run};
+  // Which rows a join's keys drop depends on the other tests, and must not on the device.
+  Coprocessor* const gpu = execution.coprocessor();
+  if (gpu == nullptr || node.conditions.empty() || !filters.empty() || !suits_gpu(*gpu, node))
+    return {node.columns, {source}};
+  return filtered({node.made, {source}, node.table->rows, gpu, &node}, scan->leave_conditions(),
+                  node.columns);
 }
 }  // namespace whorl::sql

@@ -16,6 +16,8 @@ Batch best_of(const Batch& rows, const OrderKeys& keys, std::size_t wanted) {
 
 /// Leaves the first `wanted` rows of each morsel.
 void keep_best(Flow& flow, const OrderKeys& keys, std::size_t wanted) {
+  flow.shorten_on_gpu([&] { return device::shortlist(flow.columns, keys[0], wanted); });
+  flow.segment.reset();
   for (Source& source : flow.sources) {
     source.run = [=, inner = std::move(source.run)](std::size_t morsel, const Emit& emit) {
       Builder best;
@@ -44,20 +46,20 @@ Batch splitters_of(Execution& execution, const StorePointer& rows, const OrderKe
       std::min<std::size_t>(std::max(rows->rows() >> 17, rows->bytes() >> 23), 4096) + 1;
   if (bins == 1) return {};
   const std::size_t stride = divide_up(rows->rows(), samples_per_bin * bins);
-  Store samples(rows->columns(), execution.memory());
-  execution.drain(flow_of(rows), [&](std::size_t place, const Execution::Pull& pull) {
+  const auto samples = std::make_shared<Store>(rows->columns(), execution.memory());
+  execution.drain(flow_of(rows), samples, [&](std::size_t place, const Execution::Pull& pull) {
     std::size_t next = place * 7919 % stride;
     pull([&](const Batch& batch) {
       Picks picks;
       for (; next < batch.rows; next += stride) picks.push_back(next);
       next -= batch.rows;
-      if (!picks.empty()) samples.add(place, place, batch.take(picks));
+      if (!picks.empty()) samples->add(place, place, batch.take(picks));
       return true;
     });
   });
-  samples.settle(execution.cluster());
-  samples.broadcast(execution.cluster());
-  const Batch all = best_of(samples.whole(), keys, SIZE_MAX);
+  samples->settle(execution.cluster());
+  samples->broadcast(execution.cluster());
+  const Batch all = best_of(samples->whole(), keys, SIZE_MAX);
   Picks picks;
   for (std::size_t at = samples_per_bin; at < all.rows; at += samples_per_bin) picks.push_back(at);
   return all.take(picks);
@@ -81,10 +83,10 @@ Picks bins_of(const Batch& rows, const Batch& splitters, const OrderKeys& keys) 
 }
 }  // namespace
 
-Flow sorted(Execution& execution, Flow input, const std::vector<SortKey>& order,
-            std::size_t wanted) {
-  const OrderKeys keys = order_keys(order, input.columns);
-  if (0 < wanted && wanted <= most_for_top) keep_best(input, keys, wanted);
+Flow open_sort(Execution& execution, const Node& node, const KeyFilters& filters) {
+  Flow input = execution.open(node.inputs[0], filters);
+  const OrderKeys keys = order_keys(node.order, input.columns);
+  if (0 < node.count && node.count <= most_for_top) keep_best(input, keys, node.count);
   const StorePointer unsorted = execution.keep(input);
   const Batch splitters = splitters_of(execution, unsorted, keys);
   const StorePointer store =
@@ -95,18 +97,19 @@ Flow sorted(Execution& execution, Flow input, const std::vector<SortKey>& order,
                            ? gpu->share_of_sorting(static_cast<double>(store->rows()),
                                                    static_cast<double>(splitters.rows + 1))
                            : 0;
-  const auto run = [store, keys, gpu, share, node = input.node, memory = execution.memory()](
-                       std::size_t bin, const Emit& emit) {
+  const auto run = [store, keys, gpu, share, &node, memory = execution.memory()](std::size_t bin,
+                                                                                 const Emit& emit) {
     if (bin % 2 == 1) return void(store->read(bin, emit));
     const Batch rows = store->whole({bin, bin + 1});
-    bool was_on_gpu = false;
+    const auto on_gpu = [&](std::span<std::uint64_t> words, std::span<std::uint32_t> numbers) {
+      const bool is_long = 2 * words.size() > rows.rows || words.size() > 4 * batch_rows;
+      const bool is_done =
+          is_long && is_in_share(bin / 2, share) && gpu->sort_pairs(words, numbers);
+      gpu->count(&node, words.size(), is_done);
+      return is_done;
+    };
     const Buffer<std::uint32_t> places =
-        sorted_rows(rows, keys, memory, [&](auto words, auto numbers) {
-          const bool is_done = is_in_share(bin / 2, share) && gpu->sort_pairs(words, numbers);
-          was_on_gpu |= is_done;
-          return is_done;
-        });
-    if (gpu != nullptr) gpu->count(node, rows.rows, was_on_gpu);
+        sorted_rows(rows, keys, memory, gpu != nullptr ? SortPairs(on_gpu) : nullptr);
     for (std::size_t first = 0; first < rows.rows; first += batch_rows) {
       if (!emit(rows.take({&places[first], std::min(batch_rows, rows.rows - first)}))) return;
     }
@@ -121,14 +124,13 @@ Flow limited(Execution& execution, const Flow& input, std::size_t offset, std::s
   if (count == 0) return {input.columns};
   const std::size_t end = offset + count;
   const auto store = std::make_shared<Store>(input.columns, execution.memory());
-  std::atomic<std::size_t> found = 0;
   execution.drain(
-      input,
+      input, store,
       [&](std::size_t place, const Execution::Pull& pull) {
-        found += in_runs(
+        in_runs(
             pull, batch_rows / 2, [&](const Batch& rows) { store->add(place, place, rows); }, end);
       },
-      widest_wave, [&] { return execution.cluster().allreduce(found.load(), Sum{}) < end; });
+      widest_wave, [&] { return execution.cluster().allreduce(store->own_rows(), Sum{}) < end; });
   store->settle(execution.cluster());
 
   std::vector<Store::Bin> bins;

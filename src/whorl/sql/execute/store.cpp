@@ -162,10 +162,7 @@ void Store::send(Cluster& cluster, const std::vector<Piece>& leaving, std::size_
     for (std::size_t bytes = 0; next < leaving.size() && bytes < round_bytes;
          bytes += leaving[next++].bytes) {
       const Piece& piece = leaving[next];
-      Bytes& parcel = parcels.partitions()[ranks == 0 ? cluster.rank() : piece.bin % ranks];
-      for (const auto part : {std::as_bytes(std::span(&piece, 1)),
-                              std::as_bytes(std::span<const char>(piece.start, piece.bytes))})
-        parcel.insert(parcel.end(), part.begin(), part.end());
+      append(piece, parcels.partitions()[ranks == 0 ? cluster.rank() : piece.bin % ranks]);
     }
     ranks == 0 ? whorl::allgather(cluster, parcels) : whorl::regroup(cluster, parcels);
     if (ranks == 0) parcels.partitions().erase(cluster.rank());
@@ -176,9 +173,26 @@ void Store::send(Cluster& cluster, const std::vector<Piece>& leaving, std::size_
   }
 }
 
-void Store::receive(std::span<const std::byte> parcel) {
-  for (ByteReader reader(parcel); !reader.done();) {
+void Store::append(const Piece& piece, Bytes& parcel) {
+  for (const auto part : {std::as_bytes(std::span(&piece, 1)),
+                          std::as_bytes(std::span<const char>(piece.start, piece.bytes))})
+    parcel.insert(parcel.end(), part.begin(), part.end());
+}
+
+Bytes Store::pack(std::size_t& next, std::size_t bytes) const {
+  Bytes parcel;
+  while (next < pieces_.size() && parcel.size() < bytes) append(pieces_[next++], parcel);
+  memory_.relax();
+  return parcel;
+}
+
+void Store::receive(std::span<const std::byte> parcel, std::size_t part, std::size_t parts) {
+  while (!parcel.empty()) {
+    ByteReader reader(parcel);
     const auto sent = reader.read<Piece>();
+    if (sent.bytes > parcel.size() - sizeof sent) throw Error("a parcel of rows is cut short");
+    parcel = parcel.subspan(sizeof sent + sent.bytes);
+    if (sent.place % parts != part) continue;
     char* const start = make_room(sent);
     reader.fill(std::as_writable_bytes(std::span(start, sent.bytes)));
     for (const Vector& column : batch_of(pieces_.back()).columns) {
@@ -188,6 +202,11 @@ void Store::receive(std::span<const std::byte> parcel) {
       }
     }
   }
+}
+
+std::size_t Store::own_rows() const {
+  return std::transform_reduce(pieces_.begin(), pieces_.end(), std::size_t{0}, std::plus(),
+                               std::mem_fn(&Piece::rows));
 }
 
 std::size_t Store::rows() const {

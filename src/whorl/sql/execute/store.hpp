@@ -26,6 +26,14 @@ class Store {
   void split(std::size_t place, const Batch& batch, std::span<const std::uint32_t> bins,
              std::size_t count);
 
+  /// This rank's pieces and rows so far, while no thread adds any.
+  [[nodiscard]] std::size_t pieces() const { return pieces_.size(); }
+  [[nodiscard]] std::size_t own_rows() const;
+  /// A parcel of the pieces from `next` on, which ends once it has so many bytes.
+  [[nodiscard]] Bytes pack(std::size_t& next, std::size_t bytes) const;
+  /// Adds a parcel's pieces, or those whose places are `part` modulo `parts`.
+  void receive(std::span<const std::byte> parcel, std::size_t part = 0, std::size_t parts = 1);
+
   /// For bins that each have rows on one rank only.
   void settle(Cluster& cluster);
   /// Moves each bin to the rank of its number, modulo `ranks`, which may be fewer than all.
@@ -63,7 +71,7 @@ class Store {
   [[nodiscard]] std::span<const Piece> pieces_of(Range bins) const;
   void sort_pieces();
   void send(Cluster& cluster, const std::vector<Piece>& leaving, std::size_t ranks);
-  void receive(std::span<const std::byte> parcel);
+  static void append(const Piece& piece, Bytes& parcel);
 
   Columns columns_;
   Memory memory_;

@@ -26,10 +26,10 @@ std::string signature_of(const std::string& name, const Exprs& arguments) {
 }
 
 Expr call_with(const std::string& name, Type result, Exprs arguments,
-               std::initializer_list<Type> types, Kernel kernel) {
+               const std::vector<Type>& types, Kernel kernel) {
   if (arguments.size() != types.size()) return nullptr;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
-    arguments[at] = widened(arguments[at], types.begin()[at]);
+    arguments[at] = widened(arguments[at], types[at]);
     if (!arguments[at]) return nullptr;
   }
   return call(name, result, std::move(arguments), std::move(kernel));

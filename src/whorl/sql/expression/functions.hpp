@@ -21,6 +21,9 @@ Type unify(Exprs& values, std::string_view construct);
 /// An exact number as the narrowest decimal that holds it.
 [[nodiscard]] Type decimal_type_of(const Expr& value);
 
+/// Functions beyond the engine's own. It gives null for what it doesn't have.
+using Library = std::function<Expr(const std::string& name, const Exprs& arguments)>;
+
 /// A function, or an operator by its sign. One with a single argument is a prefix.
 [[nodiscard]] Expr operate(const std::string& name, Exprs arguments);
 [[nodiscard]] Expr is_null(const Expr& value);
@@ -45,7 +48,7 @@ inline constexpr const char* not_distinct = "is not distinct from";
 
 /// A function of fixed types, or null unless the arguments widen to them.
 [[nodiscard]] Expr call_with(const std::string& name, Type result, Exprs arguments,
-                             std::initializer_list<Type> types, Kernel kernel);
+                             const std::vector<Type>& types, Kernel kernel);
 /// For double_double and quad_double.
 [[nodiscard]] Kernel extended_kernel(precision::Operation operation);
 [[nodiscard]] std::string signature_of(const std::string& name, const Exprs& arguments);
