@@ -19,6 +19,8 @@ Command::Action declare_align(Options& options);
 Command::Action declare_call(Options& options);
 Command::Action declare_maf(Options& options);
 Command::Action declare_sql(Options& options);
+Command::Action declare_worker(Options& options);
+Command::Action declare_jobs(Options& options);
 Command::Action declare_info(Options& options);
 [[nodiscard]] std::vector<Command> graph_commands();
 

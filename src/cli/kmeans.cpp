@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "cli/commands.hpp"
-#include "cli/run.hpp"
+#include "cli/on_workers.hpp"
 #include "whorl/core/error.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/io/kmeans_model.hpp"
@@ -24,7 +24,7 @@ struct Arguments {
   CommonOptions common;
 };
 
-kmeans::Result fit(Context& context, const Arguments& arguments, const io::NumericTable& data,
+kmeans::Result fit(Run& run, const Arguments& arguments, const io::NumericTable& data,
                    const std::optional<io::NumericTable>& init) {
   kmeans::Options options = arguments.kmeans;
   options.seed = arguments.common.seed;
@@ -38,7 +38,10 @@ kmeans::Result fit(Context& context, const Arguments& arguments, const io::Numer
     options.initial_centers = init->view();
   }
   try {
-    return kmeans::fit(context, data.view(), options, data.weights);
+    return on_workers(run, "kmeans " + Run::title_of(arguments.data),
+                      elastic::KMeansCall{data.view(), options, data.weights}, [&] {
+                        return kmeans::fit(run.context(), data.view(), options, data.weights);
+                      });
   } catch (const kmeans::InitialCentersError& error) {
     throw InputError(fmt::format("{}: {}", arguments.init, error.what()));
   } catch (const InputError& error) {
@@ -69,7 +72,7 @@ void run_kmeans(Cluster& cluster, const Arguments& arguments) {
   }
 
   run.start_computing();
-  const auto result = fit(context, arguments, data, init);
+  const auto result = fit(run, arguments, data, init);
 
   run.start_writing();
   const auto metric = kmeans::metric_named(arguments.metric);
@@ -134,6 +137,7 @@ Command::Action declare_kmeans(Options& options) {
   options.model(arguments->common);
   options.report(arguments->common);
   options.checkpoint(arguments->common);
+  options.workers(arguments->common, /*iterates=*/true);
   options.example(
       "  whorl kmeans cells.csv -k 12 --id barcode -o clusters.csv --centers centers.csv\n"
       "  mpirun -n 8 whorl kmeans embeddings.npy -k 4096 --metric cosine -o clusters.parquet");

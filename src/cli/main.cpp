@@ -46,6 +46,8 @@ int main(int argc, char** argv) {
   add("Saved models",
       {{"predict", "Apply a saved model to new data", declare_predict},
        {"recommend", "List each user's best items, from a factorization", declare_recommend}});
+  add("Elastic workers", {{"worker", "Serve the jobs of a queue, until stopped", declare_worker},
+                          {"jobs", "List a queue's jobs, or cancel one", declare_jobs}});
   add("This installation",
       {{"info", "Show the version, vector instructions, GPUs and MPI library", declare_info}});
   return whorl::run_program(

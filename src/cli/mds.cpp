@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/map_run.hpp"
+#include "cli/on_workers.hpp"
 #include "whorl/io/map_models.hpp"
 #include "whorl/io/square_matrix.hpp"
 #include "whorl/report/map_pages.hpp"
@@ -65,8 +66,10 @@ void run_mds(Cluster& cluster, Arguments arguments) {
     options.start = (init = read_start(run, arguments)).view();
 
   run.start_computing();
-  mds::Result result =
-      naming(arguments.data, [&] { return mds::fit(run.context(), data, options); });
+  mds::Result result = naming(arguments.data, [&] {
+    return on_workers(run, "mds " + Run::title_of(arguments.data), elastic::MdsCall{data, options},
+                      [&] { return mds::fit(run.context(), data, options); });
+  });
 
   run.start_writing();
   if (run.wants_report()) {
@@ -134,6 +137,7 @@ Command::Action declare_mds(Options& options) {
   options.flag("--sammon", mds.is_sammon, "Weigh each pair by 1 / its distance");
   options.flag("--anneal", mds.anneals, "Start with deterministic annealing, to avoid poor minima");
   arguments->declare(options);
+  options.workers(arguments->common, /*iterates=*/true);
   options.example(
       "  whorl mds cells.csv --sample 10000 --id barcode -o map.csv --report map.html --color "
       "type\n"

@@ -96,14 +96,6 @@ void require_a_command(const CLI::App& app, const std::vector<Command>& commands
 
 // An unset shell variable must not pass for an option that was left out.
 const char* not_empty(const std::string& given) { return given.empty() ? "is empty" : ""; }
-
-void add_size(CLI::App& command, const std::string& name, std::size_t& bytes,
-              const std::string& help) {
-  const auto parse = [&bytes, name](const std::string& size) {
-    bytes = parse_memory_size(size, name);
-  };
-  command.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
-}
 }  // namespace
 
 void Declared::required() { option_->required()->default_str(""); }
@@ -167,6 +159,13 @@ void Options::files(const std::string& names, std::vector<std::string>& paths,
   command_->add_option(names, paths, help)->type_name("FILE")->check(not_empty);
 }
 
+void Options::size(const std::string& name, std::size_t& bytes, const std::string& help) {
+  const auto parse = [&bytes, name](const std::string& text) {
+    bytes = parse_memory_size(text, name);
+  };
+  command_->add_option_function<std::string>(name, parse, help)->type_name("SIZE");
+}
+
 Declared Options::flag(const std::string& names, bool& value, const std::string& help) {
   return Declared(command_->add_flag(names, value, help));
 }
@@ -228,10 +227,10 @@ void Options::common(CommonOptions& options, bool has_result) {
   if (has_result) {
     text("-o,--output", "FILE", options.output,
          "The result; the extension picks the format (default: standard output)");
-    add_size(*command_, "--memory", options.memory_bytes,
-             "Budget per rank, such as 2G (default: its share of the host's)");
-    add_size(*command_, "--gpu-memory", options.gpu_memory_bytes,
-             "Budget per rank with --device cuda (default: 90% of what is free)");
+    size("--memory", options.memory_bytes,
+         "Budget per rank, such as 2G (default: its share of the host's)");
+    size("--gpu-memory", options.gpu_memory_bytes,
+         "Budget per rank with --device cuda (default: 90% of what is free)");
   }
   add_number<std::size_t>(*command_, "-t,--threads", options.threads, 1, Threads::max_count,
                           "Per rank (default: its share of the cores)");
@@ -259,6 +258,18 @@ void Options::checkpoint(CommonOptions& options) {
              std::numeric_limits<double>::max(), "Default 60; 0 saves after every step")
       ->type_name("SECONDS")
       ->needs("--checkpoint");
+}
+
+void Options::workers(CommonOptions& options, bool iterates) {
+  group("Elastic workers");
+  Declared queue = text("--queue", "URL", options.queue,
+                        "Hand the work to the workers of redis://HOST:PORT, and wait");
+  text("--store", "DIR_OR_URL", options.store, "Where they keep data").needs("--queue");
+  queue.needs("--store");
+  if (!iterates) return;
+  add_number<std::size_t>(*command_, "--shards", options.shards, 1, 4096,
+                          "The tasks of an iteration (default: up to 64, by its size)")
+      ->needs("--queue");
 }
 
 void dispatch(Cluster& cluster, const std::vector<Command>& commands, int argc, char** argv) {

@@ -24,6 +24,9 @@ struct CommonOptions {
   std::string report;
   CheckpointOptions checkpoint;
   std::string command_line;  ///< Quoted for a shell.
+  std::string queue;
+  std::string store;
+  std::size_t shards = 0;
   std::string device = "auto";
   std::size_t threads = 0;
   std::size_t memory_bytes = 0;
@@ -73,6 +76,8 @@ class Options {
             bool splits_at_commas = true);
   /// One or more in a row.
   void files(const std::string& names, std::vector<std::string>& paths, const std::string& help);
+  /// Such as 2G.
+  void size(const std::string& name, std::size_t& bytes, const std::string& help);
   Declared flag(const std::string& names, bool& value, const std::string& help);
 
   /// The table to analyse, and --query for its place.
@@ -92,6 +97,8 @@ class Options {
   void model(CommonOptions& options);
   void report(CommonOptions& options);
   void checkpoint(CommonOptions& options);
+  /// --queue and --store, and for a command that `iterates`, --shards.
+  void workers(CommonOptions& options, bool iterates);
 
   /// The action, with what these options must do before it.
   [[nodiscard]] std::function<void(Cluster&)> around(std::function<void(Cluster&)> action) const;

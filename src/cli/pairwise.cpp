@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "cli/run.hpp"
+#include "cli/on_workers.hpp"
 #include "whorl/io/pair_tables.hpp"
 #include "whorl/io/sequence_files.hpp"
 #include "whorl/report/pairwise_page.hpp"
@@ -57,14 +57,18 @@ void run_pairwise(Cluster& cluster, const Arguments& arguments) {
   if (matrix != nullptr) distances.emplace(context, queries);
   report::PairwisePage page(queries, targets.value_or(queries),
                             options.detail != pairwise::Detail::score);
+  const auto take = [&](std::span<const pairwise::Pair> pairs) {
+    table.add(pairs);
+    writer.append(table.columns());
+    table.clear();
+    if (distances) distances->add(pairs);
+    if (run.wants_report()) page.add(pairs);
+  };
+  const elastic::PairwiseCall call{
+      queries.parts(), targets ? std::optional(targets->parts()) : std::nullopt, options};
   const pairwise::Summary summary =
-      pairwise::run(context, queries, targets, options, [&](std::span<const pairwise::Pair> pairs) {
-        table.add(pairs);
-        writer.append(table.columns());
-        table.clear();
-        if (distances) distances->add(pairs);
-        if (run.wants_report()) page.add(pairs);
-      });
+      on_workers(run, "pairwise " + Run::title_of(arguments.queries), call,
+                 [&] { return pairwise::run(context, queries, targets, options, take); });
 
   run.start_writing();
   writer.finish();
@@ -112,6 +116,7 @@ Command::Action declare_pairwise(Options& options) {
   options.common(arguments->common);
   options.report(arguments->common);
   options.checkpoint(arguments->common);
+  options.workers(arguments->common, /*iterates=*/false);
   options.example(
       "  whorl pairwise proteins.fa known.fa --cigar -o pairs.tsv\n"
       "  whorl pairwise 16s.fa --mode semiglobal -o pairs.parquet --distances distances.csv");

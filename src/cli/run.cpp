@@ -12,10 +12,26 @@
 #include "whorl/core/machine.hpp"
 #include "whorl/core/simd.hpp"
 #include "whorl/core/version.hpp"
+#include "whorl/elastic/submission.hpp"
 #include "whorl/io/table_writer.hpp"
 #include "whorl/storage/objects.hpp"
 
 namespace whorl::cli {
+namespace {
+std::shared_ptr<elastic::Submission> submission_for(const Cluster& cluster,
+                                                    const CommonOptions& options,
+                                                    Observer& observer) {
+  if (options.queue.empty()) return nullptr;
+  if (cluster.size() > 1) throw UsageError("--queue takes the place of mpirun");
+  if (options.device == "cuda")
+    throw UsageError("workers compute on the CPU, so --queue takes no --device cuda");
+  if (!options.checkpoint.folder.empty())
+    throw UsageError("the queue keeps a job's progress, so --queue takes no --checkpoint");
+  return std::make_shared<elastic::Submission>(options.queue, options.store, options.shards,
+                                               observer);
+}
+}  // namespace
+
 void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pipeline::Cuts> cuts,
                 Figures& figures) {
   const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
@@ -36,13 +52,15 @@ void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pi
 
 Run::Run(Cluster& cluster, const CommonOptions& options)
     : terminal_(options.quiet),
+      submission_(submission_for(cluster, options, terminal_)),
       context_(cluster, {.threads = options.threads,
                          .memory_bytes = options.memory_bytes,
                          .observer = &terminal_,
                          .checkpoint = options.checkpoint,
                          .device = device_named(options.device),
-                         .gpu_memory_bytes = options.gpu_memory_bytes}),
-      command_line_(options.command_line) {
+                         .gpu_memory_bytes = options.gpu_memory_bytes,
+                         .pool = submission_.get()}),
+      command_line_(without_credentials(options.command_line)) {
   if (!options.summary.empty()) summary_ = &open("summary", options.summary);
   if (!options.model.empty()) model_ = &open("model", options.model);
   if (!options.report.empty()) report_ = &open("report", options.report);
@@ -131,6 +149,10 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
           },
           figure.second);
     }
+    if (submission_) {
+      summary["queue"]["attached"] = submission_->has_attached();
+      for (const auto& [name, count] : submission_->counts()) summary["queue"][name] = count;
+    }
     summary["resumed_from"] = context_.checkpoint().resumed_steps();
     summary["checkpoint_seconds"] = context_.checkpoint().spent_seconds();
     summary["version"] = version();
@@ -148,6 +170,7 @@ void Run::finish(const Figures& figures, const std::string& outcome) {
     cluster.together([&] { summary_->write(summary.dump(2) + "\n"); });
   }
   OutputFile::commit(cluster, all_outputs());
+  if (submission_) submission_->withdraw();
 
   if (!cluster.is_root() || outcome.empty()) return;
   const bool reader_left = std::ranges::any_of(outputs_, &OutputFile::reader_left);

@@ -14,6 +14,10 @@
 #include "whorl/runtime/context.hpp"
 #include "whorl/storage/output_file.hpp"
 
+namespace whorl::elastic {
+class Submission;
+}
+
 namespace whorl::cli {
 /// A command's own entries in --summary. A name such as "stages/0/seconds" is nested.
 using Figures =
@@ -30,6 +34,8 @@ class Run {
   Run(Cluster& cluster, const CommonOptions& options);
 
   [[nodiscard]] Context& context() { return context_; }
+  /// Null without --queue.
+  [[nodiscard]] elastic::Submission* submission() const { return submission_.get(); }
 
   /// Call it before reading, so that a wrong name costs no work. An empty path is standard output.
   /// `what` it is goes into the closing lines.
@@ -66,6 +72,7 @@ class Run {
   double end_phase();
 
   report::Terminal terminal_;
+  std::shared_ptr<elastic::Submission> submission_;
   Context context_;
   std::deque<OutputFile> outputs_;
   std::vector<std::string> contents_;  // Of each output.

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "cli/run.hpp"
+#include "cli/on_workers.hpp"
 #include "whorl/io/hits/writer.hpp"
 #include "whorl/report/search_page.hpp"
 
@@ -51,6 +51,15 @@ Figures figures_of(const Arguments& arguments, const io::Searched& searched,
   return figures;
 }
 
+elastic::Call call_of(const io::Searched& searched, const search::Options& options) {
+  const auto& [queries, database] = searched;
+  if (queries.dna() != nullptr)
+    return elastic::SearchCall<sequence::Nucleotides>{queries.dna()->parts(),
+                                                      database.dna()->parts(), options};
+  return elastic::SearchCall<sequence::Residues>{queries.proteins()->parts(),
+                                                 database.proteins()->parts(), options};
+}
+
 void run_search(Cluster& cluster, const Arguments& arguments) {
   if (arguments.query == "-" && arguments.database == "-")
     throw UsageError("only one of QUERY and DB can be standard input");
@@ -73,12 +82,14 @@ void run_search(Cluster& cluster, const Arguments& arguments) {
   const auto writer = io::make_hit_writer(context, output, format, job);
   report::SearchPage page(queries, database);
   const bool shares_the_screen = output.is_terminal();
+  const auto take = [&](const search::QueryHits& found) {
+    if (shares_the_screen) run.clear_bar();
+    writer->write(found);
+    if (run.wants_report()) page.add(found);
+  };
   const search::Summary summary =
-      job.searched.run(context, options, [&](const search::QueryHits& found) {
-        if (shares_the_screen) run.clear_bar();
-        writer->write(found);
-        if (run.wants_report()) page.add(found);
-      });
+      on_workers(run, "search " + Run::title_of(arguments.query), call_of(job.searched, options),
+                 [&] { return job.searched.run(context, options, take); });
 
   run.start_writing();
   writer->finish();
@@ -145,6 +156,7 @@ Command::Action declare_search(Options& options) {
   options.common(arguments->common);
   options.report(arguments->common);
   options.checkpoint(arguments->common);
+  options.workers(arguments->common, /*iterates=*/false);
   options.example(
       "  whorl search genes.fa genome.fa.gz --task blastn --evalue 1e-10 -o hits.tsv\n"
       "  whorl search proteins.fa uniprot.fa.gz --task blastp --evalue 1e-3 --max-target-seqs 5\n"

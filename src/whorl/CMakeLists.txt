@@ -298,4 +298,5 @@ endif()
 
 add_subdirectory(sql)
 add_subdirectory(io)
+add_subdirectory(elastic)
 add_subdirectory(report)

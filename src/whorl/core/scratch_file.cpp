@@ -7,12 +7,6 @@
 
 namespace whorl {
 namespace {
-// Many systems keep /tmp in memory.
-std::string scratch_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
-}
-
 void require_scratch(bool succeeded) {
   if (succeeded) return;
   throw FileError(fmt::format(
@@ -21,6 +15,12 @@ void require_scratch(bool succeeded) {
       scratch_folder(), system_error_text()));
 }
 }  // namespace
+
+// Many systems keep /tmp in memory.
+std::string scratch_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/var/tmp";
+}
 
 Descriptor make_scratch_file(std::size_t bytes) {
   std::string name = scratch_folder() + "/whorl-XXXXXX";

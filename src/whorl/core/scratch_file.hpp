@@ -6,6 +6,7 @@
 
 /// Nameless files in $TMPDIR, or else /var/tmp. Failures are FileErrors.
 namespace whorl {
+[[nodiscard]] std::string scratch_folder();
 [[nodiscard]] Descriptor make_scratch_file(std::size_t bytes = 0);
 /// For a library that needs names. The caller removes it.
 [[nodiscard]] std::string make_scratch_folder();

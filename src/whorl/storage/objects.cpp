@@ -80,6 +80,11 @@ std::string canonical_url(const std::string& url) {
 
 std::string shown_url(std::string url) {
   const std::size_t start = url.find(scheme_end) + scheme_end.size();
+  if (ascii_lower(url).starts_with("redis") || ascii_lower(url).starts_with("valkey")) {
+    if (const std::size_t end = url.rfind('@'); end != std::string::npos)
+      url.replace(start, end - start, "…");
+    return url.substr(0, url.find('?'));
+  }
   const std::string host = url.substr(start, url.find('/', start) - start);
   // Before the sign, Azure has its container and Hadoop a user. A secret may hold slashes.
   const bool names_a_bucket =

@@ -34,7 +34,7 @@ target_link_libraries(host_gpu_bench PRIVATE gpu_bench_sql)
 use_host_gpu(host_gpu_bench)
 
 add_executable(host_gpu_whorl $<TARGET_OBJECTS:whorl>)
-target_link_libraries(host_gpu_whorl PRIVATE whorl::io whorl::report)
+target_link_libraries(host_gpu_whorl PRIVATE whorl::elastic whorl::report)
 use_host_gpu(host_gpu_whorl)
 
 if(WHORL_PYTHON)

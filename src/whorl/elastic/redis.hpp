@@ -1,0 +1,39 @@
+#pragma once
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "whorl/io/server_url.hpp"
+
+struct redisContext;
+
+namespace whorl::elastic {
+/// A connection to Redis or Valkey, for any thread. It outlasts the server's restarts by sending a
+/// command again, so each must bear being carried out twice.
+class Redis {
+ public:
+  using Words = std::vector<std::string>;
+  /// Called between tries, with what is wrong and how many have failed. It may throw.
+  using Outage = std::function<void(const std::string& cause, std::size_t tries)>;
+
+  /// Throws UsageError for a wrong URL, and Error if there is no server now or it refuses.
+  Redis(const std::string& url, Outage outage);
+  ~Redis();
+
+  /// The strings and numbers of the reply, at whatever depth. Throws Error for the server's errors.
+  Words call(const Words& command);
+
+ private:
+  struct Unreachable;
+  void connect();
+  Words send(const Words& command);
+
+  io::ServerUrl address_;
+  std::string name_;
+  Outage outage_;
+  std::mutex mutex_;
+  std::unique_ptr<redisContext, void (*)(redisContext*)> connection_;
+};
+}  // namespace whorl::elastic
