@@ -4,6 +4,8 @@
 #include <fstream>
 
 #include "whorl/core/hash.hpp"
+#include "whorl/core/scratch_file.hpp"
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/elastic/queue.hpp"
 #include "whorl/storage/objects.hpp"
@@ -61,8 +63,24 @@ bool Store::has(const Blob& blob) const { return is_a_file(path_of(blob)); }
 void Store::put(const Blob& blob, std::span<const std::byte> contents) const {
   Cluster alone;
   OutputFile file(alone, path_of(blob));
-  file.write(text_in(contents));
+  file.write(as_text(contents));
   OutputFile::commit(alone, {&file});
+}
+
+// A result counts only once it is committed, and is made again if it is damaged.
+void Store::put_unflushed(const Blob& blob, std::span<const std::byte> contents) const {
+  if (is_url(folder_)) {
+    const Descriptor scratch = make_scratch_file();
+    write_scratch(scratch, contents);
+    return object_stores().upload(scratch, path_of(blob), 0);
+  }
+  std::ofstream file(path_of(blob), std::ios::binary);
+  file << as_text(contents);
+  file.close();
+  if (file) return;
+  const std::string cause = system_error_text();
+  remove(blob);
+  throw FileError(fmt::format("cannot write {}: {}", path_of(blob), cause));
 }
 
 Descriptor Store::open(const Blob& blob) const try {
@@ -96,21 +114,21 @@ void Store::remove_all() const {
 }
 
 std::string Store::ticket_for(std::span<const std::byte> result, std::size_t most) const {
-  if (result.size() <= most) return std::string(1, in_the_queue).append(text_in(result));
+  if (result.size() <= most) return std::string(1, in_the_queue).append(as_text(result));
   Blob blob = Blob::of(result);
   blob.attempt = std::stoull(new_name(), nullptr, 16);
-  put(blob, result);
-  return std::string(1, in_the_store).append(text_in(to_bytes(blob)));
+  put_unflushed(blob, result);
+  return std::string(1, in_the_store).append(as_text(to_bytes(blob)));
 }
 
 std::optional<Blob> Store::blob_in(const std::string& ticket) {
   if (ticket.at(0) == in_the_queue) return std::nullopt;
-  return from_bytes<Blob>(bytes_in(ticket).subspan(1));
+  return from_bytes<Blob>(bytes_of_text(ticket).subspan(1));
 }
 
 std::optional<Bytes> Store::redeem(const std::string& ticket) const {
   const std::optional<Blob> blob = blob_in(ticket);
-  if (!blob) return Bytes(bytes_in(ticket).begin() + 1, bytes_in(ticket).end());
+  if (!blob) return Bytes(bytes_of_text(ticket).begin() + 1, bytes_of_text(ticket).end());
   const Descriptor file = open(*blob);
   if (!file.is_open() || std::cmp_not_equal(lseek(file.get(), 0, SEEK_END), blob->bytes))
     return std::nullopt;

@@ -45,15 +45,9 @@ class Store {
   [[nodiscard]] std::optional<Bytes> redeem(const std::string& ticket) const;
 
  private:
+  void put_unflushed(const Blob& blob, std::span<const std::byte> contents) const;
   [[nodiscard]] std::string path_of(const Blob& blob) const { return folder_ + "/" + blob.name(); }
 
   std::string folder_;
 };
-
-[[nodiscard]] inline std::span<const std::byte> bytes_in(const std::string& text) {
-  return std::as_bytes(std::span(text));
-}
-[[nodiscard]] inline std::string_view text_in(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 }  // namespace whorl::elastic

@@ -1,5 +1,6 @@
 #include "whorl/elastic/submission.hpp"
 
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/core/version.hpp"
 
 namespace whorl::elastic {
@@ -39,7 +40,7 @@ void Submission::enter() {
   const std::string name = new_name();
   const std::string digest = fmt::format("{} {}", version(), Blob::of(call_.record).name());
   subject_.job =
-      queue_.ask("enter", {name}, digest, title_, version(), text_in(call_.record)).text(0);
+      queue_.ask("enter", {name}, digest, title_, version(), as_text(call_.record)).text(0);
   if (subject_.job != name && !std::exchange(has_attached_, true))
     observer_.note(fmt::format("attaching to job {}, which is in the queue already", subject_.job));
   store().make_folder();

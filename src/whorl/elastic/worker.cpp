@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/core/version.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/elastic/calls.hpp"
@@ -97,7 +98,7 @@ class Worker {
                               version()));
     const Subject subject{offer.job, name_};
     const Store store(options_.store, offer.job);
-    const auto record = bytes_in(offer.record);
+    const auto record = bytes_of_text(offer.record);
     Shift shift({claims_, commits_, heartbeat, cache_, tasks_done_}, subject, store,
                 from_bytes<std::size_t>(record));
     Cluster alone;
