@@ -2,10 +2,22 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from whorl import _core
 from whorl._paths import encoded, refuse_to_replace
-from whorl._session import FilePath, real_number, seed_from, session, whole_number
+from whorl._session import (
+    FilePath,
+    Resources,
+    real_number,
+    seed_from,
+    session,
+    session_with,
+    whole_number,
+)
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def index(
@@ -43,14 +55,7 @@ def align(
     min_score: int = 30,
     insert_size: tuple[float, float] | None = None,
     random_state: int | None = None,
-    n_threads: int | None = None,
-    memory: int | str | None = None,
-    device: str = "auto",
-    gpu_memory: int | str | None = None,
-    checkpoint: FilePath | None = None,
-    checkpoint_every: float = 60,
-    distributed: bool = True,
-    verbose: bool = False,
+    **resources: "Unpack[Resources]",
 ) -> dict[str, float]:
     """Writes the SAM, BAM or CRAM of `whorl align`, and returns the counts of its summary.
 
@@ -73,7 +78,5 @@ def align(
         read_group or "",
         *map(bool, (sort, mark_duplicates, soft_clip, mark_secondary)),
     )
-    with session(
-        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
-    ) as opened:
+    with session_with(resources) as opened:
         return _core.align(opened, job, encoded(index), encoded(output))

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._maps import Map
-from whorl._session import FilePath, real_number, seed_from, session_to_fit, whole_number
+from whorl._session import real_number, seed_from, whole_number
 from whorl._tables import Data, as_table, features_of, in_common_order
 
 Grid = int | tuple[int, int] | str
 Doubles = NDArray[np.float64]
 
 
+@dataclass(eq=False, repr=False)
 class GTM(Map):
     """Generative topographic mapping, with the same result as `whorl gtm`.
 
@@ -41,42 +44,14 @@ class GTM(Map):
         The objective after each iteration.
     """
 
-    def __init__(
-        self,
-        grid: Grid = 20,
-        *,
-        bases: Grid = 4,
-        width: float = 0.3,
-        regularization: float = 0.1,
-        max_iter: int = 200,
-        tol: float = 1e-6,
-        sample: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        n_threads: int | None = None,
-        memory: int | str | None = None,
-        device: str = "auto",
-        gpu_memory: int | str | None = None,
-        checkpoint: FilePath | None = None,
-        checkpoint_every: float = 60,
-        distributed: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.grid = grid
-        self.bases = bases
-        self.width = width
-        self.regularization = regularization
-        self.max_iter = max_iter
-        self.tol = tol
-        self.sample = sample
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory = memory
-        self.device = device
-        self.gpu_memory = gpu_memory
-        self.checkpoint = checkpoint
-        self.checkpoint_every = checkpoint_every
-        self.distributed = distributed
-        self.verbose = verbose
+    grid: Grid = 20
+    _: KW_ONLY
+    bases: Grid = 4
+    width: float = 0.3
+    regularization: float = 0.1
+    max_iter: int = 200
+    tol: float = 1e-6
+    sample: int | None = None
 
     def fit(self, X: Data, y: object = None) -> GTM:
         """Maps the rows of `X`. `y` is ignored."""
@@ -90,7 +65,7 @@ class GTM(Map):
             0 if self.sample is None else whole_number("sample", self.sample, 2),
             seed_from(self.random_state),
         )
-        with session_to_fit(self) as opened:
+        with self._session_to_fit() as opened:
             table = in_common_order(opened, as_table(opened, X))
             features = features_of(table.columns, table.values.shape[1])
             native, self.embedding_, trace, self.resumed_from_ = _core.gtm_fit(

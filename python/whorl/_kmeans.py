@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from whorl import _core
-from whorl._estimator import Clusterer, NotFittedError
+from whorl._estimator import Clusterer, Fitter
 from whorl._session import (
     FilePath,
     real_number,
     seed_from,
-    session,
-    session_to_fit,
     together,
     whole_number,
 )
@@ -32,7 +31,8 @@ from whorl._tables import (
 )
 
 
-class KMeans(Clusterer):
+@dataclass(eq=False, repr=False)
+class KMeans(Clusterer, Fitter):
     """Exact k-means, with the same result as `whorl kmeans`.
 
     `X` may be an array, a table of pandas, Polars or Arrow, a `whorl.Table`, or a file's path.
@@ -73,44 +73,16 @@ class KMeans(Clusterer):
         How many iterations a checkpoint spared.
     """
 
-    cluster_centers_: NDArray[np.float64]
-    labels_: NDArray[np.int32]
-    feature_names_in_: NDArray[np.object_]
-
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: Data = "k-means++",
-        n_init: int | Literal["auto"] = "auto",
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        metric: str = "euclidean",
-        random_state: int | np.random.RandomState | None = None,
-        n_threads: int | None = None,
-        memory: int | str | None = None,
-        device: str = "auto",
-        gpu_memory: int | str | None = None,
-        checkpoint: FilePath | None = None,
-        checkpoint_every: float = 60,
-        distributed: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.metric = metric
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory = memory
-        self.device = device
-        self.gpu_memory = gpu_memory
-        self.checkpoint = checkpoint
-        self.checkpoint_every = checkpoint_every
-        self.distributed = distributed
-        self.verbose = verbose
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: Data = "k-means++"
+    n_init: int | Literal["auto"] = "auto"
+    max_iter: int = 300
+    tol: float = 1e-4
+    metric: str = "euclidean"
+    cluster_centers_: NDArray[np.float64] = field(init=False)
+    labels_: NDArray[np.int32] = field(init=False)
+    feature_names_in_: NDArray[np.object_] = field(init=False)
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> KMeans:
         """Clusters the rows of `X`. `y` is ignored."""
@@ -174,7 +146,7 @@ class KMeans(Clusterer):
 
     def _fit(self, X: Data, sample_weight: ArrayLike | None) -> Table:
         settings = self._settings()
-        with session_to_fit(self) as opened:
+        with self._session_to_fit() as opened:
             table = in_common_order(opened, as_table(opened, X))
             with together(opened):
                 weights = as_weights(sample_weight, len(table.values))
@@ -221,8 +193,7 @@ class KMeans(Clusterer):
             self.feature_names_in_ = np.array(columns, object)
 
     def _require_fit(self) -> None:
-        if not hasattr(self, "cluster_centers_"):
-            raise NotFittedError("this KMeans is not fitted yet: call fit first")
+        self._require_fitted("cluster_centers_")
 
     def _features(self) -> _core.Features:
         self._require_fit()
@@ -231,13 +202,7 @@ class KMeans(Clusterer):
     @contextmanager
     def _query(self, X: Data) -> Iterator[tuple[_core.Session, Rows]]:
         features = self._features()
-        with session(
-            self.n_threads, self.memory, device=self.device, gpu_memory=self.gpu_memory
-        ) as opened:
+        with self._session_to_apply() as opened:
             rows = as_table(opened, X, features).values
-            if rows.shape[1] != self.n_features_in_:
-                raise ValueError(
-                    f"X has {rows.shape[1]} features, but KMeans is expecting"
-                    f" {self.n_features_in_} features as input"
-                )
+            self._require_features(rows.shape[1], self.n_features_in_)
             yield opened, rows

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._corpora import Reading, documents_of
-from whorl._estimator import Cached, NotFittedError, Transformer
-from whorl._session import FilePath, real_number, seed_from, session, session_to_fit, whole_number
+from whorl._estimator import Cached, Fitter, Transformer
+from whorl._session import FilePath, real_number, seed_from, session, whole_number
 
 Counts = tuple[NDArray[np.int64], NDArray[np.uint32]]
 """Where each row begins, and pairs of a column and a count."""
@@ -49,7 +49,8 @@ def _numbers(count: int) -> list[str]:
     return [str(column + 1) for column in range(count)]
 
 
-class LDA(Transformer):
+@dataclass(eq=False, repr=False)
+class LDA(Transformer, Fitter):
     """Latent Dirichlet allocation by Gibbs sampling, with the same result as `whorl lda`.
 
     `X` may be counts with a row for each document (sparse or dense), texts, lists of tokens, or the
@@ -86,56 +87,21 @@ class LDA(Transformer):
 
     _takes_sparse = True
 
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        max_iter: int = 500,
-        doc_topic_prior: float = 0.1,
-        topic_word_prior: float = 0.01,
-        optimize_every: int = 0,
-        burn_in: int = 50,
-        sync: str | None = None,
-        text: str | None = None,
-        pretokenized: bool = False,
-        stop_words: FilePath | Iterable[str] | None = None,
-        min_count: int = 1,
-        min_documents: int = 1,
-        max_share: float = 1.0,
-        max_words: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        n_threads: int | None = None,
-        memory: int | str | None = None,
-        device: str = "auto",
-        gpu_memory: int | str | None = None,
-        checkpoint: FilePath | None = None,
-        checkpoint_every: float = 60,
-        distributed: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.optimize_every = optimize_every
-        self.burn_in = burn_in
-        self.sync = sync
-        self.text = text
-        self.pretokenized = pretokenized
-        self.stop_words = stop_words
-        self.min_count = min_count
-        self.min_documents = min_documents
-        self.max_share = max_share
-        self.max_words = max_words
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory = memory
-        self.device = device
-        self.gpu_memory = gpu_memory
-        self.checkpoint = checkpoint
-        self.checkpoint_every = checkpoint_every
-        self.distributed = distributed
-        self.verbose = verbose
+    n_components: int = 10
+    _: KW_ONLY
+    max_iter: int = 500
+    doc_topic_prior: float = 0.1
+    topic_word_prior: float = 0.01
+    optimize_every: int = 0
+    burn_in: int = 50
+    sync: str | None = None
+    text: str | None = None
+    pretokenized: bool = False
+    stop_words: FilePath | Iterable[str] | None = None
+    min_count: int = 1
+    min_documents: int = 1
+    max_share: float = 1.0
+    max_words: int | None = None
 
     def fit(self, X: Any, y: object = None) -> LDA:
         """Finds the topics of `X`. `y` is ignored."""
@@ -223,7 +189,7 @@ class LDA(Transformer):
             real_number("max_share", self.max_share),
             0 if self.max_words is None else whole_number("max_words", self.max_words, 1),
         )
-        with session_to_fit(self) as opened:
+        with self._session_to_fit() as opened:
             reading = Reading(bool(self.pretokenized), self.text, self.stop_words, cut_offs)
             documents = documents_of(opened, X, reading)
             words = documents.corpus.words()
@@ -251,8 +217,7 @@ class LDA(Transformer):
         self.n_features_in_ = len(topics.words)
 
     def _fitted(self) -> _Topics:
-        if not hasattr(self, "_topics"):
-            raise NotFittedError("this LDA is not fitted yet: call fit first")
+        self._require_fitted("_topics")
         return self._topics
 
     def _known_words(self, opened: _core.Session, X: Any) -> _core.Corpus:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whorl import _core
-from whorl._estimator import NotFittedError, Transformer
-from whorl._session import FilePath, session
+from whorl._estimator import Fitter, Transformer
+from whorl._session import FilePath
 from whorl._tables import Data, Rows, read_with
 
 Native = TypeVar("Native", _core.MdsModel, _core.GtmModel)
@@ -41,12 +41,8 @@ class Stored(Generic[Native]):
         self.native = kind.load(saved)
 
 
-class Map(Transformer):
+class Map(Transformer, Fitter):
     embedding_: NDArray[np.float64]
-    n_threads: int | None
-    memory: int | str | None
-    device: str
-    gpu_memory: int | str | None
 
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None
@@ -67,20 +63,13 @@ class Map(Transformer):
             self.feature_names_in_ = np.array(native.features.names, object)
 
     def _fitted(self) -> Any:
-        if not hasattr(self, "_stored"):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+        self._require_fitted("_stored")
         return self._stored.native
 
     @contextmanager
     def _query(self, X: Data, options: _core.ReadOptions) -> Iterator[tuple[_core.Session, Rows]]:
         options.like = self._fitted().features
-        with session(
-            self.n_threads, self.memory, device=self.device, gpu_memory=self.gpu_memory
-        ) as opened:
+        with self._session_to_apply() as opened:
             rows = read_with(opened, X, options).values
-            if rows.shape[1] != self.n_features_in_:
-                raise ValueError(
-                    f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting"
-                    f" {self.n_features_in_} features as input"
-                )
+            self._require_features(rows.shape[1], self.n_features_in_)
             yield opened, rows

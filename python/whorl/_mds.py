@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._maps import Map
-from whorl._session import FilePath, real_number, seed_from, session_to_fit, together, whole_number
+from whorl._session import real_number, seed_from, together, whole_number
 from whorl._tables import Data, Rows, Table, as_table, features_of, in_common_order, read_with
 
 
+@dataclass(eq=False, repr=False)
 class MDS(Map):
     """Metric scaling by SMACOF, with the same result as `whorl mds`.
 
@@ -41,46 +43,16 @@ class MDS(Map):
         The normalized stress after each iteration.
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        metric: str = "euclidean",
-        init: Data = "classical",
-        max_iter: int = 300,
-        tol: float = 1e-6,
-        sample: int | None = None,
-        n_neighbors: int | None = None,
-        sammon: bool = False,
-        anneal: bool = False,
-        random_state: int | np.random.RandomState | None = None,
-        n_threads: int | None = None,
-        memory: int | str | None = None,
-        device: str = "auto",
-        gpu_memory: int | str | None = None,
-        checkpoint: FilePath | None = None,
-        checkpoint_every: float = 60,
-        distributed: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.metric = metric
-        self.init = init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.sample = sample
-        self.n_neighbors = n_neighbors
-        self.sammon = sammon
-        self.anneal = anneal
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory = memory
-        self.device = device
-        self.gpu_memory = gpu_memory
-        self.checkpoint = checkpoint
-        self.checkpoint_every = checkpoint_every
-        self.distributed = distributed
-        self.verbose = verbose
+    n_components: int = 2
+    _: KW_ONLY
+    metric: str = "euclidean"
+    init: Data = "classical"
+    max_iter: int = 300
+    tol: float = 1e-6
+    sample: int | None = None
+    n_neighbors: int | None = None
+    sammon: bool = False
+    anneal: bool = False
 
     def fit(self, X: Data, y: object = None, weights: Data | None = None) -> MDS:
         """Maps the rows of `X`. `weights` has one for each distance, and `y` is ignored."""
@@ -101,7 +73,7 @@ class MDS(Map):
             word == "random",
             seed_from(self.random_state),
         )
-        with session_to_fit(self) as opened:
+        with self._session_to_fit() as opened:
             table = in_common_order(opened, read_with(opened, X, _reading(are_distances)))
             given = None if weights is None else _weights_for(opened, table, weights)
             start = None if word else as_table(opened, self.init).values

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from whorl import _core
-from whorl._estimator import Cached, NotFittedError, Regressor
+from whorl._estimator import Cached, Fitter, Regressor
 from whorl._ratings import as_ids, places_of, ratings_of, rows_of
-from whorl._session import FilePath, real_number, seed_from, session, session_to_fit, whole_number
+from whorl._session import FilePath, real_number, seed_from, session, whole_number
 from whorl._tables import features_of
 
 
@@ -34,7 +34,8 @@ class _Factors(Cached):
         return _core.Factors(self.implicit, self.mean, self.users, self.items, *self.seen)
 
 
-class MF(Regressor):
+@dataclass(eq=False, repr=False)
+class MF(Regressor, Fitter):
     """Matrix factorization, with the same result as `whorl mf`.
 
     `X` may be a sparse matrix of users by items, whose stored entries are the ratings; rows of
@@ -64,52 +65,21 @@ class MF(Regressor):
         After each iteration: the RMSE, or for implicit feedback 1 − AUC.
     """
 
-    users_: NDArray[Any]
-    items_: NDArray[Any]
     _takes_sparse = True
 
-    def __init__(
-        self,
-        n_components: int = 16,
-        *,
-        method: str = "als",
-        implicit: bool = False,
-        confidence: float = 1.0,
-        max_iter: int | None = None,
-        regularization: float = 0.1,
-        learning_rate: float = 0.5,
-        solver: str = "auto",
-        validation: float = 0.0,
-        patience: int = 3,
-        random_state: int | np.random.RandomState | None = None,
-        n_threads: int | None = None,
-        memory: int | str | None = None,
-        device: str = "auto",
-        gpu_memory: int | str | None = None,
-        checkpoint: FilePath | None = None,
-        checkpoint_every: float = 60,
-        distributed: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.implicit = implicit
-        self.confidence = confidence
-        self.max_iter = max_iter
-        self.regularization = regularization
-        self.learning_rate = learning_rate
-        self.solver = solver
-        self.validation = validation
-        self.patience = patience
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory = memory
-        self.device = device
-        self.gpu_memory = gpu_memory
-        self.checkpoint = checkpoint
-        self.checkpoint_every = checkpoint_every
-        self.distributed = distributed
-        self.verbose = verbose
+    n_components: int = 16
+    _: KW_ONLY
+    method: str = "als"
+    implicit: bool = False
+    confidence: float = 1.0
+    max_iter: int | None = None
+    regularization: float = 0.1
+    learning_rate: float = 0.5
+    solver: str = "auto"
+    validation: float = 0.0
+    patience: int = 3
+    users_: NDArray[Any] = field(init=False)
+    items_: NDArray[Any] = field(init=False)
 
     def fit(self, X: Any, y: Any = None) -> MF:
         settings = (
@@ -125,7 +95,7 @@ class MF(Regressor):
             whole_number("patience", self.patience, 1),
             seed_from(self.random_state),
         )
-        with session_to_fit(self) as opened:
+        with self._session_to_fit() as opened:
             ratings = ratings_of(opened, X, y, bool(self.implicit))
             model, rmse, iterations, errors, self.resumed_from_ = _core.mf_fit(
                 opened, ratings.table, *settings
@@ -236,6 +206,5 @@ class MF(Regressor):
         self.n_iter_ = iterations
 
     def _fitted(self) -> _Factors:
-        if not hasattr(self, "_factors"):
-            raise NotFittedError("this MF is not fitted yet: call fit first")
+        self._require_fitted("_factors")
         return self._factors

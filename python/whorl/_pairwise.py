@@ -1,12 +1,17 @@
 """Optimal alignments of pairs of sequences."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._sequences import Sequences, set_given, sources_of, table_of
-from whorl._session import FilePath, session
+from whorl._session import Resources, session_with
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def pairwise(
@@ -20,14 +25,7 @@ def pairwise(
     gap_open: int | None = None,
     gap_extend: int | None = None,
     cigar: bool = False,
-    n_threads: int | None = None,
-    memory: int | str | None = None,
-    device: str = "auto",
-    gpu_memory: int | str | None = None,
-    checkpoint: FilePath | None = None,
-    checkpoint_every: float = 60,
-    distributed: bool = True,
-    verbose: bool = False,
+    **resources: "Unpack[Resources]",
 ) -> pa.Table:
     """The table of `whorl pairwise`: each of `a` with each of `b`, or with each later one of `a`.
 
@@ -38,9 +36,7 @@ def pairwise(
     if cigar not in (True, False):
         raise ValueError(f"cigar takes True or False, not {cigar!r}")
     options = _options(mode, matrix, match, mismatch, gap_open, gap_extend)
-    with session(
-        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
-    ) as opened:
+    with session_with(resources) as opened:
         queries, *targets = sources_of(opened, *([a] if b is None else [a, b]))
         return table_of(
             _core.pairwise(opened, queries, targets[0] if targets else None, options, bool(cigar))
@@ -56,20 +52,11 @@ def pairwise_distances(
     mismatch: int | None = None,
     gap_open: int | None = None,
     gap_extend: int | None = None,
-    n_threads: int | None = None,
-    memory: int | str | None = None,
-    device: str = "auto",
-    gpu_memory: int | str | None = None,
-    checkpoint: FilePath | None = None,
-    checkpoint_every: float = 60,
-    distributed: bool = True,
-    verbose: bool = False,
+    **resources: "Unpack[Resources]",
 ) -> NDArray[np.float64]:
     """The square matrix of 1 - identity, in the order of the sequences. See `pairwise`."""
     options = _options(mode, matrix, match, mismatch, gap_open, gap_extend)
-    with session(
-        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
-    ) as opened:
+    with session_with(resources) as opened:
         return _core.pairwise_distances(opened, sources_of(opened, sequences)[0], options)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +13,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from whorl import _core
-from whorl._estimator import NotFittedError, Transformer
+from whorl._estimator import Fitter, Transformer
 from whorl._session import (
     FilePath,
     real_number,
     seed_from,
     session,
-    session_to_fit,
     together,
     whole_number,
 )
 from whorl._tables import Data, Table, existing, features_of, is_one_file_for_all, read_with
 
 
-class PLSPM(Transformer):
+@dataclass(eq=False, repr=False)
+class PLSPM(Transformer, Fitter):
     """A PLS path model, with the same result as `whorl pls`.
 
     `X` may be an array, whose columns are c0, c1 …, a table of pandas, Polars or Arrow, a
@@ -63,62 +64,24 @@ class PLSPM(Transformer):
         How many rounds of resampling a checkpoint spared.
     """
 
-    table_: pa.Table
-
-    def __init__(
-        self,
-        spec: FilePath,
-        *,
-        scheme: str = "path",
-        procedure: str = "lohmoller",
-        consistent: bool = False,
-        dominant: str | Sequence[str] = (),
-        tol: float = 1e-7,
-        max_iter: int = 3000,
-        missing_value: float | str | Sequence[float | str] | None = None,
-        missing: str = "mean",
-        bootstrap: int = 0,
-        interval: str = "percentile",
-        confidence: float = 0.95,
-        group: str | None = None,
-        groups: str | Sequence[object] = (),
-        permutations: int = 1000,
-        predict_folds: int = 0,
-        random_state: int | np.random.RandomState | None = None,
-        n_threads: int | None = None,
-        memory: int | str | None = None,
-        device: str = "auto",
-        gpu_memory: int | str | None = None,
-        checkpoint: FilePath | None = None,
-        checkpoint_every: float = 60,
-        distributed: bool = True,
-        verbose: bool = False,
-    ) -> None:
-        self.spec = spec
-        self.scheme = scheme
-        self.procedure = procedure
-        self.consistent = consistent
-        self.dominant = dominant
-        self.tol = tol
-        self.max_iter = max_iter
-        self.missing_value = missing_value
-        self.missing = missing
-        self.bootstrap = bootstrap
-        self.interval = interval
-        self.confidence = confidence
-        self.group = group
-        self.groups = groups
-        self.permutations = permutations
-        self.predict_folds = predict_folds
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory = memory
-        self.device = device
-        self.gpu_memory = gpu_memory
-        self.checkpoint = checkpoint
-        self.checkpoint_every = checkpoint_every
-        self.distributed = distributed
-        self.verbose = verbose
+    spec: FilePath
+    _: KW_ONLY
+    scheme: str = "path"
+    procedure: str = "lohmoller"
+    consistent: bool = False
+    dominant: str | Sequence[str] = ()
+    tol: float = 1e-7
+    max_iter: int = 3000
+    missing_value: float | str | Sequence[float | str] | None = None
+    missing: str = "mean"
+    bootstrap: int = 0
+    interval: str = "percentile"
+    confidence: float = 0.95
+    group: str | None = None
+    groups: str | Sequence[object] = ()
+    permutations: int = 1000
+    predict_folds: int = 0
+    table_: pa.Table = field(init=False)
 
     def fit(self, X: Data, y: object = None) -> PLSPM:
         """Estimates and assesses the model on the rows of `X`. `y` is ignored."""
@@ -126,7 +89,7 @@ class PLSPM(Transformer):
         job = self._job(spec, X)
         reading = job.prepare_reading(_as_texts(self.missing_value))
         reading.id = self.group or ""
-        with session_to_fit(self) as opened:
+        with self._session_to_fit() as opened:
             if is_one_file_for_all(opened, X) and isinstance(X, str | os.PathLike):
                 result = job.fit_file(opened, existing(X), reading)
             else:
@@ -241,8 +204,7 @@ class PLSPM(Transformer):
         return self
 
     def _require_fit(self) -> None:
-        if not hasattr(self, "table_"):
-            raise NotFittedError("this PLSPM is not fitted yet: call fit first")
+        self._require_fitted("table_")
 
 
 def _text_and_source(spec: FilePath) -> tuple[str, str]:

@@ -1,12 +1,16 @@
 """Sequence search."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from whorl import _core
 from whorl._sequences import Sequences, set_given, sources_of, table_of
-from whorl._session import FilePath, real_number, session, whole_number
+from whorl._session import Resources, real_number, session_with, whole_number
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def search(
@@ -35,14 +39,7 @@ def search(
     soft_masking: bool | None = None,
     topology: str = "auto",
     cache: bool = True,
-    n_threads: int | None = None,
-    memory: int | str | None = None,
-    device: str = "auto",
-    gpu_memory: int | str | None = None,
-    checkpoint: FilePath | None = None,
-    checkpoint_every: float = 60,
-    distributed: bool = True,
-    verbose: bool = False,
+    **resources: "Unpack[Resources]",
 ) -> pa.Table:
     """The hits of `whorl search`, with their numbers unrounded.
 
@@ -78,8 +75,6 @@ def search(
         options.max_hits_per_subject = whole_number("max_hsps", max_hsps, 1, 2**53)
     names = columns if isinstance(columns, str) else " ".join(columns)
 
-    with session(
-        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
-    ) as opened:
+    with session_with(resources) as opened:
         queries, database = sources_of(opened, query, db)
         return table_of(_core.search(opened, queries, database, bool(cache), options, names))

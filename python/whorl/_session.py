@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def seed_from(random_state: object) -> int:
 
 @contextmanager
 def session(
-    threads: int | None = None,
+    n_threads: int | None = None,
     memory: int | str | None = None,
     checkpoint: FilePath | None = None,
     checkpoint_every: float = 60,
@@ -66,7 +66,7 @@ def session(
     gpu_memory: int | str | None = None,
 ) -> Iterator[_core.Session]:
     opened = _core.Session(
-        0 if threads is None else whole_number("n_threads", threads, 1),
+        0 if n_threads is None else whole_number("n_threads", n_threads, 1),
         "" if memory is None else str(memory),
         "" if checkpoint is None else os.fspath(checkpoint),
         float(checkpoint_every),
@@ -85,18 +85,23 @@ def session(
                 logging.getLogger("whorl").warning("whorl: note: %s", message)
 
 
-def session_to_fit(estimator: Any) -> AbstractContextManager[_core.Session]:
-    """With the resources that every estimator has as parameters."""
-    return session(
-        estimator.n_threads,
-        estimator.memory,
-        estimator.checkpoint,
-        estimator.checkpoint_every,
-        estimator.verbose,
-        estimator.distributed,
-        estimator.device,
-        estimator.gpu_memory,
-    )
+class Resources(TypedDict, total=False):
+    """The further keywords of a function. They mean what they do for `KMeans`."""
+
+    n_threads: int | None
+    memory: int | str | None
+    device: str
+    gpu_memory: int | str | None
+    checkpoint: FilePath | None
+    checkpoint_every: float
+    distributed: bool
+    verbose: bool
+
+
+def session_with(resources: Resources) -> AbstractContextManager[_core.Session]:
+    if unknown := resources.keys() - Resources.__annotations__:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    return session(**(Resources(distributed=True) | resources))
 
 
 @contextmanager

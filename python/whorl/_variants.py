@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,17 @@ from numpy.typing import NDArray
 from whorl import _core
 from whorl._paths import encoded, refuse_to_replace
 from whorl._sequences import table_of
-from whorl._session import FilePath, real_number, seed_from, session, whole_number
+from whorl._session import (
+    FilePath,
+    Resources,
+    real_number,
+    seed_from,
+    session_with,
+    whole_number,
+)
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Paths = FilePath | Iterable[FilePath]
 
@@ -50,14 +61,7 @@ def call(
     gvcf: bool = False,
     format: str | None = None,
     random_state: int | None = None,
-    n_threads: int | None = None,
-    memory: int | str | None = None,
-    device: str = "auto",
-    gpu_memory: int | str | None = None,
-    checkpoint: FilePath | None = None,
-    checkpoint_every: float = 60,
-    distributed: bool = True,
-    verbose: bool = False,
+    **resources: "Unpack[Resources]",
 ) -> dict[str, int]:
     """Writes the VCF or BCF of `whorl call`, and returns the counts of its summary.
 
@@ -92,9 +96,7 @@ def call(
         real_number("min_qual", min_qual),
         bool(gvcf),
     )
-    with session(
-        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
-    ) as opened:
+    with session_with(resources) as opened:
         return _core.call(opened, job, encoded(output))
 
 
@@ -114,14 +116,7 @@ def maf(
     min_base_quality: int = 1,
     recalibrate: bool = True,
     heterozygosity: float = 1e-3,
-    n_threads: int | None = None,
-    memory: int | str | None = None,
-    device: str = "auto",
-    gpu_memory: int | str | None = None,
-    checkpoint: FilePath | None = None,
-    checkpoint_every: float = 60,
-    distributed: bool = True,
-    verbose: bool = False,
+    **resources: "Unpack[Resources]",
 ) -> Frequencies:
     """The results of `whorl maf`, from one VCF or BCF, or from some BAM or CRAM files.
 
@@ -139,9 +134,7 @@ def maf(
     )
     limits = real_number("min_lrt", min_lrt), real_number("min_maf", min_maf)
     job.set_options(whole_number("ploidy", ploidy, 1, 2), *limits, bool(sfs), bool(fold))
-    with session(
-        n_threads, memory, checkpoint, checkpoint_every, verbose, distributed, device, gpu_memory
-    ) as opened:
+    with session_with(resources) as opened:
         columns, spectrum, counts = _core.maf(opened, job)
     return Frequencies(table_of(columns), spectrum if sfs else None, counts)
 
