@@ -6,7 +6,6 @@ records fall short of bwa's: by 0.2 points placed right, 1 point at MAPQ 30, or 
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from simulated_reads import Library, Placement, f1_of_calls, placement
+from support.arguments import conclude, parser_for, with_cases
 from support.genomes import CHROMOSOME_X, FLY, letters_of, read, write
 from support.running import WHORL, print_row, race
 
@@ -97,23 +97,15 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench align", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, repeats=1, seed=1), CASES)
     print_row("case      ", "program", "seconds", "speed", "MB", "right", "MAPQ 30", "wrong")
     verdicts = []
     with tempfile.TemporaryDirectory() as name:
-        for case in options.cases or CASES:
+        for case in options.cases:
             folder = Path(name, str(id(CASES[case][0])))
             folder.mkdir(exist_ok=True)
             verdicts.append(compare(case, folder, options))
-    print("\nThe results hold up." if all(verdicts) else "\nTHE RESULTS FALL SHORT.")
-    return 0 if all(verdicts) else 1
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

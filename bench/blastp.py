@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from blast_agreement import STRONG, PairAgreement
+from support.arguments import conclude, parser_for, with_cases
 from support.genomes import PROTEINS, letters_of, read, write
 from support.running import WHORL, print_row, race, timed
 
@@ -92,13 +93,7 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench blastp", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=9, help="fewer where BLAST+ is slow")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, repeats=9), CASES)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         database = folder / "db.fa"
@@ -119,9 +114,8 @@ def main() -> int:
             "strong rows",
             "same text",
         )
-        verdicts = [compare(case, folder, options) for case in options.cases or CASES]
-    print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
-    return 0 if all(verdicts) else 1
+        verdicts = [compare(case, folder, options) for case in options.cases]
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

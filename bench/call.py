@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from simulated_reads import Library, Truth
+from support.arguments import conclude, parser_for, with_cases
 from support.genomes import CHROMOSOME_X, FLY, letters_of, read, write
 from support.running import WHORL, print_row, race
 
@@ -83,22 +84,14 @@ def compare(case: str, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench call", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=0)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, repeats=0, seed=1), CASES)
     print_row("case", "program", "seconds", "speed", "MB", "SNP F1", "indel F1")
     verdicts = []
-    for case in options.cases or CASES:
+    for case in options.cases:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             verdicts.append(compare(case, options))
-    print("\nThe results hold up." if all(verdicts) else "\nTHE RESULTS FALL SHORT.")
-    return 0 if all(verdicts) else 1
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

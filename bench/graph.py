@@ -5,7 +5,6 @@ with 1 if the results differ.
 """
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ from typing import Any
 import networkit as nk
 import numpy as np
 from support import graphs
+from support.arguments import conclude, parser_for, with_cases
 from support.running import WHORL, print_row, race, run_whorl
 
 CASES: dict[str, Callable[[], graphs.Edges]] = {
@@ -148,25 +148,18 @@ def compare_whole_runs(
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench graph", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, repeats=3), CASES)
     nk.setNumberOfThreads(options.threads)
     print_row("graph", "algorithm", "peer s", "Whorl s", "ratio", "peer MB", "Whorl MB")
     verdicts = []
     with tempfile.TemporaryDirectory() as name:
-        for case in options.cases or CASES:
+        for case in options.cases:
             edges = CASES[case]()
             verdicts += [
                 compare(case, edges, Path(name), options)
                 for compare in (compare_whole_runs, compare_algorithms)
             ]
-    print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
-    return 0 if all(verdicts) else 1
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from support import graphs
+from support.arguments import conclude
 from support.running import ROOT, WHORL, print_row
 
 VARIANTS = {
@@ -47,8 +48,7 @@ def main() -> int:
             figures = json.loads(summary.read_text())
             counts = [figures["edges"], *(figures["engine"][counter] for counter in COUNTERS)]
             print_row(variant, *(f"{count:,}" for count in counts))
-    print("\nThe results agree." if len(results) == 1 else "\nTHE RESULTS DISAGREE.")
-    return 0 if len(results) == 1 else 1
+    return conclude(len(results) == 1)
 
 
 if __name__ == "__main__":

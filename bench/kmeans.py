@@ -5,7 +5,6 @@ of the repeats, and leaves out reading the data. Exits with 1 if two results dis
 """
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import fashion_mnist
 import numpy as np
+from support.arguments import conclude, parser_for, with_cases
 from support.kmeans_peers import PEERS, Matrix, inertia_of, time_peer
 from support.running import WhorlRun, print_row, run_whorl
 
@@ -191,15 +191,8 @@ def random_rows(data: Matrix, count: int) -> Matrix:
 def main() -> int:
     usual = [*COMPARISONS, "ranks", "python", "streaming", "rate"]
     slow = ["checkpoint", "huge"]
-    parser = argparse.ArgumentParser("./dev bench kmeans", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"{', '.join(usual)}; if named: {', '.join(slow)}")
-    parser.add_argument("--iterations", type=int, default=20)
-    parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    cases = options.cases or usual
-    if unknown := set(cases) - {*usual, *slow}:
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, iterations=20, repeats=2), usual, slow)
+    cases = options.cases
 
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), options)
@@ -211,8 +204,7 @@ def main() -> int:
         for name in cases:
             if name not in compared:
                 getattr(bench, name)()
-    print("\nThe results agree." if bench.all_agree else "\nTHE RESULTS DISAGREE.")
-    return 0 if bench.all_agree else 1
+    return conclude(bench.all_agree)
 
 
 if __name__ == "__main__":

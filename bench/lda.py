@@ -5,8 +5,6 @@ one formula scores both. Each turn has its own seed, and
 medians count. Exits with 1 if Whorl's own figure is not that formula's.
 """
 
-import argparse
-import os
 import statistics
 import sys
 import tempfile
@@ -18,6 +16,7 @@ import numpy as np
 import pandas as pd
 import tomotopy
 from scipy.special import gammaln
+from support.arguments import parser_for, with_cases
 from support.running import WhorlRun, measured, print_row, run_whorl
 from support.texts import CORPORA, Documents
 
@@ -114,16 +113,12 @@ def compare_sweeps(folder: Path, threads: int) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join([*CASES, "many-topics"]))
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--turns", type=int, default=3)
-    arguments = parser.parse_args()
+    arguments = with_cases(parser_for(__doc__, turns=3), [*CASES, "many-topics"])
     warnings.filterwarnings("ignore", "The training result may differ")
     scores, times = ["the goal"], ["its s", "sweeps", "Whorl s", "ratio"]
     print_row("case", "tokens", *scores, *times, "process s", "its MB", "Whorl MB")
     is_sound = True
-    for name in arguments.cases or [*CASES, "many-topics"]:
+    for name in arguments.cases:
         documents = CORPORA["linux" if name == "many-topics" else CASES[name][0]]()
         with tempfile.TemporaryDirectory() as path:
             folder = Path(path)

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from simulated_cohorts import cohort, worst_errors, write_vcf
+from support.arguments import conclude, parser_for, with_cases
 from support.running import WHORL, print_row, race
 
 CASES = {
@@ -51,19 +52,11 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench maf", description=__doc__)
-    parser.add_argument("cases", nargs="*", help="people x depth: " + ", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, repeats=5, seed=1), CASES)
     print_row("case", "file", "bcftools", "Whorl", "time", "its MB", "Whorl's", "error")
     with tempfile.TemporaryDirectory() as name:
-        verdicts = [compare(case, Path(name), options) for case in options.cases or CASES]
-    print("\nThe results hold up." if all(verdicts) else "\nTHE RESULTS FALL SHORT.")
-    return 0 if all(verdicts) else 1
+        verdicts = [compare(case, Path(name), options) for case in options.cases]
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

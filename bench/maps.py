@@ -3,8 +3,6 @@
 Times are from an array in memory. Exits with 1 if Whorl's maps are not as good as the peers'.
 """
 
-import argparse
-import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -19,6 +17,7 @@ import ugtm
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import smacof, trustworthiness
+from support.arguments import parser_for, with_cases
 from support.running import measured, print_row, run_whorl
 from threadpoolctl import threadpool_limits
 
@@ -134,12 +133,9 @@ CASES = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    arguments = parser.parse_args()
+    arguments = with_cases(parser_for(__doc__), CASES)
     with threadpool_limits(arguments.threads):
-        verdicts = [CASES[name](arguments.threads) for name in arguments.cases or CASES]
+        verdicts = [CASES[name](arguments.threads) for name in arguments.cases]
     return 0 if all(verdicts) else 1
 
 

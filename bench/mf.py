@@ -4,9 +4,7 @@ Times are from a matrix in memory to its factors, and the median of runs that ta
 1 if Whorl's held-out quality falls short of the peer's.
 """
 
-import argparse
 import io
-import os
 import statistics
 import subprocess
 import sys
@@ -18,6 +16,7 @@ import mf_oracle
 import numpy as np
 import scipy.sparse
 from implicit.cpu.als import AlternatingLeastSquares
+from support.arguments import parser_for, with_cases
 from support.running import measured, print_row
 from support.texts import CORPORA, counts_of
 from threadpoolctl import threadpool_limits
@@ -123,12 +122,8 @@ def compare_counts(name: str, threads: int, turns: int) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join([*CASES, "ratings"]))
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--turns", type=int, default=3)
-    arguments = parser.parse_args()
-    names = arguments.cases or [*CASES, "ratings"]
+    arguments = with_cases(parser_for(__doc__, turns=3), [*CASES, "ratings"])
+    names = arguments.cases
     print_row(
         "case", "pairs", "its NDCG", "Whorl's", "its s", "Whorl s", "ratio", "its MB", "Whorl MB"
     )

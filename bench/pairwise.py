@@ -5,7 +5,6 @@ scores are right, and each is first timed on a part of the input. Exits with 1 i
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import parasail_scores
+from support.arguments import conclude, parser_for, with_cases
 from support.genomes import PROTEINS, Records, bacterium, pieces, read, write
 from support.running import WHORL, print_row, race, timed
 
@@ -89,13 +89,7 @@ def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench pairwise", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, repeats=3), CASES)
     print_row(
         f"{'case':18}",
         f"{'routine':19}",
@@ -107,9 +101,8 @@ def main() -> int:
         "Whorl MB",
     )
     with tempfile.TemporaryDirectory() as name:
-        verdicts = [compare(case, Path(name), options) for case in options.cases or CASES]
-    print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
-    return 0 if all(verdicts) else 1
+        verdicts = [compare(case, Path(name), options) for case in options.cases]
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

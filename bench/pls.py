@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 from numpy.typing import NDArray
+from support.arguments import conclude, parser_for, with_cases
 from support.pls_peers import Blocks, Paths, install_old_pandas, time_peer
 from support.running import WhorlRun, print_row, run_whorl
 
@@ -184,20 +185,12 @@ class Bench:
 
 def main() -> int:
     known = ["rows", "blocks", "ranks", "formats", "bootstrap"]
-    parser = argparse.ArgumentParser("./dev bench pls", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(known))
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(known):
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = with_cases(parser_for(__doc__, rows=10_000_000, repeats=5), known)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), options)
-        for name in options.cases or known:
+        for name in options.cases:
             getattr(bench, name)()
-    print("\nThe results agree." if bench.all_agree else "\nTHE RESULTS DISAGREE.")
-    return 0 if bench.all_agree else 1
+    return conclude(bench.all_agree)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,12 @@ Exits with 1 if the hits are not close to BLAST's, or one's score is not that of
 """
 
 import argparse
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 from blast_agreement import Agreement
+from support.arguments import conclude, parser_for, with_cases
 from support.genomes import letters_of, prepare
 from support.running import WHORL, print_row, race, timed
 
@@ -85,14 +85,9 @@ def compare(query: Path, database: Path, task: str, options: argparse.Namespace)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench search", description=__doc__)
-    parser.add_argument("queries", nargs="*", help=", ".join(QUERIES))
+    parser = parser_for(__doc__, repeats=21)
     parser.add_argument("--task", choices=list(SCORES), help="default: both")
-    parser.add_argument("--repeats", type=int, default=21, help="fewer where BLAST+ is slow")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    options = parser.parse_args()
-    if unknown := set(options.queries) - set(QUERIES):
-        parser.error(f"no such query: {', '.join(unknown)}")
+    options = with_cases(parser, QUERIES)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         database = prepare(folder)
@@ -106,10 +101,9 @@ def main() -> int:
         verdicts = [
             compare(folder / f"{query}.fa", database, task, options)
             for task in ([options.task] if options.task else SCORES)
-            for query in options.queries or QUERIES
+            for query in options.cases
         ]
-    print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
-    return 0 if all(verdicts) else 1
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
+from support.arguments import conclude
 from support.genomes import prepare
 from support.running import print_row, run_whorl
 
@@ -105,8 +106,7 @@ def main() -> int:
     print("\nAnalysis of variance of the log times:")
     print_variance(logs)
     all_agree = all(len(texts) == 1 for texts in results.values())
-    print("\nThe results agree." if all_agree else "\nTHE RESULTS DISAGREE.")
-    return 0 if all_agree else 1
+    return conclude(all_agree)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Jobs on two elastic workers beside two MPI ranks, each with one thread.
+"""Jobs on two elastic workers beside two MPI ranks, each with one thread unless told otherwise.
 
-Times are of the whole command, and the median of runs that take turns. Each run has new workers with
-an empty cache, a folder as its store, and Redis with its append-only file. Exits with 1 if the bytes
-differ.
+Times are of the whole command, and the median of runs that take turns. Each run has new workers
+with an empty cache, a folder as its store, and Redis with its append-only file. Exits with 1 if the
+bytes differ.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from pathlib import Path
 import fashion_mnist
 import numpy as np
 from fleet import Fleet
+from support.arguments import conclude, parser_for, with_cases
 from support.genomes import PROTEINS, bacterium, pieces, read, write
 from support.running import WHORL, print_row, run_whorl
 
@@ -23,7 +24,7 @@ def noise(folder: Path) -> list[object]:
     np.save(
         folder / "data.npy", np.random.default_rng(0).standard_normal((600_000, 128), np.float32)
     )
-    return ["kmeans", folder / "data.npy", "-k", 2048, "--max-iter", 10]
+    return ["kmeans", folder / "data.npy", "-k", 4096, "--max-iter", 10]
 
 
 def images(folder: Path) -> list[object]:
@@ -37,7 +38,7 @@ def map_of_points(folder: Path) -> list[object]:
 
 
 def pairs(folder: Path) -> list[object]:
-    write(folder / "in.fa", pieces([bacterium("E.Coli", "MG1655-K12")[0][1]], 16, 25_000, 35_000))
+    write(folder / "in.fa", pieces([bacterium("E.Coli", "MG1655-K12")[0][1]], 8, 80_000, 100_000))
     return ["pairwise", folder / "in.fa", "--mode", "global"]
 
 
@@ -57,17 +58,19 @@ CASES: dict[str, Callable[[Path], list[object]]] = {
 }
 
 
-def compare(case: str, folder: Path, repeats: int) -> bool:
+def compare(case: str, folder: Path, options: argparse.Namespace) -> bool:
     command = CASES[case](folder)
     ending = "npy" if command[0] in ("kmeans", "mds") else "tsv"
     theirs, ours = folder / f"ranks.{ending}", folder / f"workers.{ending}"
     on_ranks, on_workers = [], []
-    for _ in range(repeats):
-        on_ranks.append(run_whorl([*command, "-o", theirs], folder, 1, ranks=2))
+    for _ in range(options.repeats):
+        on_ranks.append(run_whorl([*command, "-o", theirs], folder, options.threads, ranks=2))
         with tempfile.TemporaryDirectory() as name, Fleet(WHORL, Path(name)) as fleet:
-            fleet.add_worker()
-            fleet.add_worker()
-            on_workers.append(run_whorl([*command, "-o", ours, *fleet.options], folder, 2))
+            fleet.add_worker("-t", options.threads)
+            fleet.add_worker("-t", options.threads)
+            on_workers.append(
+                run_whorl([*command, "-o", ours, *fleet.options], folder, 2 * options.threads)
+            )
     ranks, workers = (
         statistics.median(run.process_seconds for run in runs) for runs in (on_ranks, on_workers)
     )
@@ -77,6 +80,7 @@ def compare(case: str, folder: Path, repeats: int) -> bool:
     print_row(
         f"{case:14}",
         counts[0]["tasks"],
+        f"{2 * workers / counts[0]['tasks']:.2f}",
         f"{ranks:.2f}",
         f"{workers:.2f}",
         f"{workers / ranks:.2f}×",
@@ -86,17 +90,11 @@ def compare(case: str, folder: Path, repeats: int) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("./dev bench workers", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
-    print_row(f"{'case':14}", "tasks", "ranks s", "workers s", "ratio", "cached")
+    options = with_cases(parser_for(__doc__, repeats=3, threads=1), CASES)
+    print_row(f"{'case':14}", "tasks", "s a task", "ranks s", "workers s", "ratio", "cached")
     with tempfile.TemporaryDirectory() as name:
-        verdicts = [compare(case, Path(name), options.repeats) for case in options.cases or CASES]
-    print("\nThe results agree." if all(verdicts) else "\nTHE RESULTS DISAGREE.")
-    return 0 if all(verdicts) else 1
+        verdicts = [compare(case, Path(name), options) for case in options.cases]
+    return conclude(all(verdicts))
 
 
 if __name__ == "__main__":
