@@ -18,7 +18,7 @@ install(EXPORT whorl-targets NAMESPACE whorl:: DESTINATION ${package_dir})
 foreach(folder core precision primitives precision_arrays cluster storage runtime pipeline graph)
   install(DIRECTORY src/whorl/${folder} DESTINATION include/whorl FILES_MATCHING PATTERN *.hpp
           PATTERN *.cuh
-          REGEX "(hash|words|scratch_file|primitives/networks|cub_sorts|objects|checkpoint_folder|journal|stop_signals|pool|shards)[.]|/sharing$" EXCLUDE
+          REGEX "(hash|words|text_bytes|naming|scratch_file|primitives/networks|cub_sorts|objects|checkpoint_folder|journal|stop_signals|pool|shards)[.]|/sharing$" EXCLUDE
           REGEX "(condense|exact_digits|mpfr_number|_arrays/(engine|lanes|term_kernels))[.]" EXCLUDE)
 endforeach()
 install(FILES src/whorl/learn/kmeans/kmeans.hpp DESTINATION include/whorl/learn/kmeans)

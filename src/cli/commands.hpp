@@ -1,5 +1,6 @@
 #pragma once
 #include "cli/options.hpp"
+#include "whorl/core/naming.hpp"
 #include "whorl/io/model_file.hpp"
 #include "whorl/io/table_writer.hpp"
 
@@ -56,12 +57,4 @@ std::size_t predict_topics(Run& run, io::SavedModel saved, const PredictArgument
                            OutputFile& output);
 std::size_t predict_ratings(Run& run, io::SavedModel file, const PredictArguments& arguments,
                             OutputFile& output);
-
-/// Does `work`, and puts a file's name before its InputErrors.
-template <class Work>
-auto naming(const std::string& path, const Work& work) try {
-  return work();
-} catch (const InputError& error) {
-  throw InputError(path + ": " + error.what());
-}
 }  // namespace whorl::cli

@@ -159,7 +159,7 @@ void run_graph500(Cluster& cluster, const Arguments& arguments) {
   }
   Figures figures{{"harmonic_mean_teps", result.harmonic_mean_teps},
                   {"scale", std::int64_t{options.scale}},
-                  {"edge_factor", static_cast<std::int64_t>(options.edge_factor)},
+                  {"edge_factor", whole(options.edge_factor)},
                   {"searches", std::ssize(result.roots)},
                   {"generation_seconds", result.generation_seconds},
                   {"construction_seconds", result.construction_seconds}};

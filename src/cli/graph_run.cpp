@@ -55,11 +55,11 @@ io::GraphReadOptions GraphArguments::read_options() const {
 }
 
 Figures figures_of(const io::GraphCounts& counts) {
-  return {{"vertices", static_cast<std::int64_t>(counts.vertices)},
-          {"edges", static_cast<std::int64_t>(counts.edges)},
+  return {{"vertices", whole(counts.vertices)},
+          {"edges", whole(counts.edges)},
           {"directed", counts.is_directed},
-          {"dropped_self_loops", static_cast<std::int64_t>(counts.dropped.loops)},
-          {"dropped_repeats", static_cast<std::int64_t>(counts.dropped.repeats)}};
+          {"dropped_self_loops", whole(counts.dropped.loops)},
+          {"dropped_repeats", whole(counts.dropped.repeats)}};
 }
 
 Figures figures_of(const graph::Graph& graph, const graph::Work& work) {

@@ -47,9 +47,9 @@ void run_gtm(Cluster& cluster, const Arguments& arguments) {
   run.write_result(result_columns(result.rows, arguments.wants_modes));
   run.finish(
       {{"log_likelihood", result.log_likelihood},
-       {"iterations", static_cast<std::int64_t>(result.iterations)},
+       {"iterations", whole(result.iterations)},
        {"converged", result.converged},
-       {"rows", static_cast<std::int64_t>(table.total_rows)}},
+       {"rows", whole(table.total_rows)}},
       fmt::format("{} of {} on {}, log-likelihood {:.5g} a row; {} at iteration {}",
                   counted(table.total_rows, "row"), counted(table.names.size(), "column"),
                   counted(options.nodes.size(), "node"), result.log_likelihood,

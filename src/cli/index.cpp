@@ -24,9 +24,9 @@ void run_index(Cluster& cluster, const Arguments& arguments) {
   run.start_writing();
   const sequence::Records& contigs = index.reference();
   run.finish(
-      {{"contigs", static_cast<std::int64_t>(contigs.records())},
-       {"bases", static_cast<std::int64_t>(contigs.letters())},
-       {"index_bytes", static_cast<std::int64_t>(index.bytes())},
+      {{"contigs", whole(contigs.records())},
+       {"bases", whole(contigs.letters())},
+       {"index_bytes", whole(index.bytes())},
        {"wide", index.bwt().is_wide},
        {"built", was_built}},
       fmt::format("{} {} the index of {} bases in {}", path, was_built ? "now has" : "already had",

@@ -87,7 +87,6 @@ io::Corpus read_new_corpus(Context& context, const std::string& path,
 }
 
 Figures figures_of(const lda::Result& result, const report::TopicStory& story) {
-  const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
   Figures figures{
       {"log_likelihood", result.log_likelihood}, {"tokens", whole(result.tokens)},
       {"vocabulary", whole(result.vocabulary)},  {"documents", whole(story.documents)},

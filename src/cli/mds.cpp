@@ -90,10 +90,10 @@ void run_mds(Cluster& cluster, Arguments arguments) {
   run.finish(
       {{"stress", result.stress},
        {"normalized_stress", result.normalized_stress},
-       {"iterations", static_cast<std::int64_t>(result.iterations)},
+       {"iterations", whole(result.iterations)},
        {"converged", result.converged},
-       {"rows", static_cast<std::int64_t>(table.total_rows)},
-       {"fitted", static_cast<std::int64_t>(fitted)}},
+       {"rows", whole(table.total_rows)},
+       {"fitted", whole(fitted)}},
       fmt::format("{}{} in {}, normalized stress {:.4g}{}; {} at iteration {}",
                   counted(table.total_rows, "row"),
                   fitted < table.total_rows ? fmt::format(" ({} fitted)", fitted) : "",

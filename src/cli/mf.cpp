@@ -21,8 +21,6 @@ struct Arguments {
   CommonOptions common;
 };
 
-std::int64_t whole(std::size_t count) { return static_cast<std::int64_t>(count); }
-
 void run_mf(Cluster& cluster, const Arguments& arguments) {
   if (!arguments.common.output.empty())
     throw UsageError(

@@ -80,7 +80,7 @@ void run_pairwise(Cluster& cluster, const Arguments& arguments) {
     run.write_report([&] { return page.finish(title, summary); });
   }
   run.finish(
-      {{"pairs", static_cast<std::int64_t>(summary.pairs)},
+      {{"pairs", whole(summary.pairs)},
        {"cells", summary.cells},
        {"mode", arguments.mode},
        {"scores", summary.scores},

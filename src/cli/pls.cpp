@@ -115,7 +115,6 @@ void write_estimates(Context& context, OutputFile& file, const pls::Spec& spec,
 void finish(Run& run, const pls::Spec& spec, const pls::Options& options,
             const pls::Result& result) {
   const pls::Sample& all = result.samples.front();
-  const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
   Figures figures{{"iterations", all.iterations},
                   {"rows", whole(all.rows)},
                   {"columns", whole(spec.columns().size())},

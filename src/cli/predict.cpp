@@ -61,7 +61,7 @@ void run_predict(Cluster& cluster, const PredictArguments& arguments) {
                                 : predict_rows(run, std::move(saved), arguments, output);
   run.start_computing();
   run.start_writing();
-  run.finish({{"rows", static_cast<std::int64_t>(total)}},
+  run.finish({{"rows", whole(total)}},
              fmt::format("applied the {} model to {}", kind,
                          counted(total, has_topics ? "document" : "row")));
 }

@@ -126,8 +126,7 @@ void run_recommend(Cluster& cluster, const RecommendArguments& arguments) {
   writer.finish();
   const std::size_t total = cluster.place(users.size()).total;
   strangers.note(context, total);
-  run.finish({{"users", static_cast<std::int64_t>(total)}},
-             "recommended items to " + counted(total, "user"));
+  run.finish({{"users", whole(total)}}, "recommended items to " + counted(total, "user"));
 }
 }  // namespace
 

@@ -34,7 +34,6 @@ std::shared_ptr<elastic::Submission> submission_for(const Cluster& cluster,
 
 void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pipeline::Cuts> cuts,
                 Figures& figures) {
-  const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
   for (std::size_t index = 0; index < stages.size(); ++index) {
     const pipeline::StageFigures& stage = stages[index];
     for (const auto& [name, value] :

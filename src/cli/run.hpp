@@ -22,6 +22,9 @@ namespace whorl::cli {
 /// A command's own entries in --summary. A name such as "stages/0/seconds" is nested.
 using Figures =
     std::vector<std::pair<std::string, std::variant<bool, std::int64_t, double, std::string>>>;
+[[nodiscard]] inline std::int64_t whole(std::size_t count) {
+  return static_cast<std::int64_t>(count);
+}
 
 /// Adds a pipeline's. Without `cuts`, a stage has a queue if items have waited there.
 void add_stages(std::span<const pipeline::StageFigures> stages, std::optional<pipeline::Cuts> cuts,

@@ -39,7 +39,6 @@ search::Options options_of(const Arguments& arguments, const io::HitFormat& form
 
 Figures figures_of(const Arguments& arguments, const io::Searched& searched,
                    const search::Summary& summary) {
-  const auto whole = [](std::size_t count) { return static_cast<std::int64_t>(count); };
   Figures figures{{"hits", whole(summary.hits)},
                   {"queries", whole(searched.queries.records())},
                   {"queries_with_hits", whole(summary.queries_with_hits)},

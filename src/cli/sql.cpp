@@ -92,7 +92,7 @@ void run_sql(Cluster& cluster, const Arguments& arguments) {
   const std::size_t rows = query.write(output);
   run.start_writing();
   Figures figures = devices_of(query);
-  figures.emplace_back("rows", static_cast<std::int64_t>(rows));
+  figures.emplace_back("rows", whole(rows));
   figures.emplace_back("spilled",
                        cluster.allreduce(run.context().memory().has_spilled() ? 1 : 0, Max{}) == 1);
   run.finish(figures, counted(rows, "row"));

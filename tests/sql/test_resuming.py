@@ -111,7 +111,10 @@ def test_frames_in_python_are_told_apart():
 
 def test_the_stored_sample_resumes():
     shutil.copytree(ROOT / "tests/samples/checkpoint-sql-1", "saved")
-    query = "select i % 2, sum(i), max(repeat('é', i)) from generate_series(1, 9) i group by 1 order by 1"
+    query = (
+        "select i % 2, sum(i), max(repeat('é', i)) from generate_series(1, 9) i"
+        " group by 1 order by 1"
+    )
     found = whorl("sql", query, *SAVING).stdout.splitlines()[1:]
     assert found == ["0\t20\t" + "é" * 8, "1\t25\t" + "é" * 9]
     assert read_json("s.json")["resumed_from"] > 0

@@ -8,39 +8,17 @@ from dna import bases, make_family, mutated, write_fasta
 from programs import blobs, whorl
 from proteins import make_proteins, protein
 
+OUTPUTS = ["--model", "out.model", "-o", "out.npy"]
+
 
 def kmeans(rows=20_000, clusters=40, iterations=25):
     np.save("data.npy", blobs(rows, 30).astype(np.float32))
-    return [
-        "kmeans",
-        "data.npy",
-        "-k",
-        clusters,
-        "--tol",
-        0,
-        "--max-iter",
-        iterations,
-        "--model",
-        "out.model",
-        "-o",
-        "out.npy",
-    ]
+    return ["kmeans", "data.npy", "-k", clusters, "--tol=0", f"--max-iter={iterations}", *OUTPUTS]
 
 
 def mds(rows=1500, iterations=20):
     np.save("data.npy", blobs(rows, 6))
-    return [
-        "mds",
-        "data.npy",
-        "--tol",
-        0,
-        "--max-iter",
-        iterations,
-        "--model",
-        "out.model",
-        "-o",
-        "out.npy",
-    ]
+    return ["mds", "data.npy", "--tol=0", f"--max-iter={iterations}", *OUTPUTS]
 
 
 def pairwise(count=200):

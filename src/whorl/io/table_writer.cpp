@@ -8,6 +8,7 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/error.hpp"
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/io/write/batch_encoder.hpp"
 
 namespace whorl::io {
@@ -189,7 +190,7 @@ class TableWriter::State {
     } else if (const Bytes parcel = pack(slab_); root_listens_) {
       context_.cluster().send(parcel, 0);
     } else {
-      waiting_.push_back({reinterpret_cast<const char*>(parcel.data()), parcel.size()}, on_disk_);
+      waiting_.push_back(as_text(parcel), on_disk_);
       on_disk_.relax();
     }
     has_flushed_ = true;

@@ -7,6 +7,7 @@
 
 #include "whorl/core/descriptor.hpp"
 #include "whorl/core/hash.hpp"
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/storage/objects.hpp"
 
 namespace whorl {
@@ -15,10 +16,6 @@ static_assert(std::endian::native == std::endian::little, "files hold numbers as
 constexpr std::string_view signature = "\x89WHORL\r\n";
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t number_bytes = sizeof(std::uint64_t);
-
-std::string_view as_text(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 std::span<const std::byte> take(std::span<const std::byte>& rest, std::size_t count) {
   if (count > rest.size()) throw InputError("the file is truncated or damaged");

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "whorl/core/descriptor.hpp"
+#include "whorl/core/text_bytes.hpp"
 
 namespace whorl::io {
 namespace {
@@ -52,7 +53,7 @@ void BgzfWriter::begin_index(OutputFile& file, std::size_t contigs, int format, 
 
 void BgzfWriter::write(std::span<const std::byte> blocks, std::span<const Record> records) {
   constexpr std::size_t place_of_size = 16;
-  output_.write({reinterpret_cast<const char*>(blocks.data()), blocks.size()});
+  output_.write(as_text(blocks));
   std::size_t block = 0;
   std::size_t within = 0;
   for (const Record& record : records.first(has_index() ? records.size() : 0)) {

@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 
 #include "whorl/core/descriptor.hpp"
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/io/alignments/sam_header.hpp"
 
 namespace whorl::io {
 namespace {
-std::string_view as_text(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 class SamFile final : public RecordFile {
  public:
   explicit SamFile(const Setting& given)

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/io/sequence/formats.hpp"
 
 namespace whorl::io {
@@ -95,8 +96,7 @@ void parse_two_bit(std::span<const std::byte> file, LetterSink packer, SequenceF
     claimed -= record.rest.size();
     // Records that overlap could make a small file unpack without end.
     if (claimed > file.size()) refuse();
-    flaws.empty_records +=
-        packer.end_record({reinterpret_cast<const char*>(name.data()), name.size()}) ? 0 : 1;
+    flaws.empty_records += packer.end_record(as_text(name)) ? 0 : 1;
   }
 }
 }  // namespace whorl::io

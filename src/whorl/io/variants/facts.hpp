@@ -34,13 +34,13 @@ template <class T>
   std::string names;
   for (std::size_t contig = 0; contig < genome.contigs().records(); ++contig)
     names.append(genome.contigs().id(contig)) += ' ';
-  return {{"the reference",
-           genome.bases() != nullptr ? fingerprint(*genome.bases(), context.memory()) : "none"},
-          {"the checksum of its names", checksum_text<char>(names)},
-          {"the checksum of the regions", checksum_text(windows.targets())},
-          {"the least mapping quality", std::to_string(weighing.min_mapping_quality)},
-          {"the least base quality", std::to_string(weighing.min_base_quality)},
-          {"recalibration", weighing.recalibrates ? "on" : "off"},
-          {"the heterozygosity", fmt::to_string(weighing.heterozygosity)}};
+  return {
+      {"the reference", genome.bases() != nullptr ? fingerprint(context, *genome.bases()) : "none"},
+      {"the checksum of its names", checksum_text<char>(names)},
+      {"the checksum of the regions", checksum_text(windows.targets())},
+      {"the least mapping quality", std::to_string(weighing.min_mapping_quality)},
+      {"the least base quality", std::to_string(weighing.min_base_quality)},
+      {"recalibration", weighing.recalibrates ? "on" : "off"},
+      {"the heterozygosity", fmt::to_string(weighing.heterozygosity)}};
 }
 }  // namespace whorl::io

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "whorl/core/error.hpp"
+#include "whorl/core/naming.hpp"
 #include "whorl/io/read/reading.hpp"
 
 namespace whorl::io {
@@ -40,10 +40,8 @@ constexpr const char* cut_short = "it is cut short: the mark of its end is missi
 
 /// Does `work`, and puts the file's name before its InputErrors.
 template <class Work>
-auto in_file(const std::string& path, const Work& work) try {
-  return work();
-} catch (const InputError& error) {
-  throw InputError(name_of(path) + ": " + error.what());
+auto in_file(const std::string& path, const Work& work) {
+  return naming(name_of(path), work);
 }
 
 /// What a checkpoint knows a file by: its size, and the bytes at its ends.

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/io/variants/bcf_cursor.hpp"
 
@@ -54,7 +55,7 @@ void parse_binary(const VariantHeader& header, BcfCursor& records, VariantRecord
 
 void for_each_variant(const VariantHeader& header, std::span<const std::byte> records,
                       const std::function<void(const VariantRecord&)>& visit) {
-  std::string_view text(reinterpret_cast<const char*>(records.data()), records.size());
+  std::string_view text = as_text(records);
   BcfCursor cursor(text);
   VariantRecord record;
   while (header.is_binary ? !cursor.done() : !text.empty()) {

@@ -7,6 +7,7 @@
 
 #include <filesystem>
 
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/sequence/maf/maf.hpp"
 
@@ -18,9 +19,7 @@ constexpr const char* damaged = "it is damaged or cut short";
 
 /// How many of them are whole records.
 std::size_t whole_bytes(std::span<const std::byte> bytes, bool is_binary) {
-  if (!is_binary)
-    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()).rfind('\n') +
-           1;
+  if (!is_binary) return as_text(bytes).rfind('\n') + 1;
   std::size_t whole = 0;
   while (bytes.size() - whole >= 8) {
     const auto [shared, own] = from_bytes<std::array<std::uint32_t, 2>>(bytes.subspan(whole));

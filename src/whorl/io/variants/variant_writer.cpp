@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/core/version.hpp"
 #include "whorl/core/words.hpp"
 
@@ -74,10 +75,6 @@ void add_numbers(char before, std::span<const std::int64_t> numbers, std::string
   }
 }
 
-std::span<const std::byte> bytes_of(const std::string& text) {
-  return std::as_bytes(std::span(text));
-}
-
 /// What tabix needs to know of a VCF.
 Bytes notes_for_tabix(const sequence::Records& contigs) {
   std::string names;
@@ -86,7 +83,7 @@ Bytes notes_for_tabix(const sequence::Records& contigs) {
   ByteWriter writer;
   writer.write(tbx_conf_vcf);
   writer.write(static_cast<std::uint32_t>(names.size()));
-  writer.append(bytes_of(names));
+  writer.append(bytes_of_text(names));
   return writer.take();
 }
 }  // namespace
@@ -184,10 +181,11 @@ Bytes VariantWriter::encode(std::size_t contig, std::span<const call::Variant> v
                        static_cast<std::int64_t>(variant.bases.begin),
                        static_cast<std::int64_t>(variant.bases.end), text.size() - start});
   }
-  if (job_.format == VariantFormat::vcf) return {bytes_of(text).begin(), bytes_of(text).end()};
+  if (job_.format == VariantFormat::vcf)
+    return {bytes_of_text(text).begin(), bytes_of_text(text).end()};
   ByteWriter writer;
   writer.write(records);
-  writer.write(bgzf_blocks(bytes_of(text), compression));
+  writer.write(bgzf_blocks(bytes_of_text(text), compression));
   return writer.take();
 }
 
@@ -214,7 +212,7 @@ void VariantWriter::begin() {
 void VariantWriter::write(std::span<const std::byte> encoded) {
   begin();
   if (job_.format == VariantFormat::vcf) {
-    output_.write({reinterpret_cast<const char*>(encoded.data()), encoded.size()});
+    output_.write(as_text(encoded));
     return;
   }
   ByteReader reader(encoded);

@@ -14,13 +14,12 @@ using Figures = std::vector<pipeline::StageFigures>;
 
 void identify(Context& context, const Index& index, const Options& options, const Flow& flow) {
   if (!context.checkpoint().is_on()) return;
-  const auto start = std::chrono::steady_clock::now();
   const auto& names = index.parts().reference.index.titles;
   const auto& sizes = options.insert_sizes;
   Checkpoint::Facts facts = flow.facts;
   facts.insert(
       {{"the analysis", "align"},
-       {"the reference", fingerprint(index.reference(), context.memory())},
+       {"the reference", fingerprint(context, index.reference())},
        {"the checksum of its names", fmt::format("{:016x}", hash_of(std::as_bytes(names)))},
        {"the layout", options.is_paired ? "pairs" : "single reads"},
        {"the least score", std::to_string(options.min_score)},
@@ -30,7 +29,6 @@ void identify(Context& context, const Index& index, const Options& options, cons
        {"the seed", std::to_string(options.seed)},
        {"the output", flow.encoding}});
   context.checkpoint().identify(facts, true);
-  context.checkpoint().charge(start);
 }
 
 class Aligner {

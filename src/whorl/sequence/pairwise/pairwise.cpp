@@ -47,13 +47,11 @@ void check_lengths(const Job& job) {
 
 void identify(Context& context, const Job& job, bool is_triangle) {
   if (!context.checkpoint().is_on()) return;
-  const auto start = std::chrono::steady_clock::now();
   const Scoring& scoring = job.scoring;
   context.checkpoint().identify(
       {{"the analysis", "pairwise"},
-       {"the queries", fingerprint(job.queries, context.memory())},
-       {"the targets",
-        is_triangle ? "the later queries" : fingerprint(job.targets, context.memory())},
+       {"the queries", fingerprint(context, job.queries)},
+       {"the targets", is_triangle ? "the later queries" : fingerprint(context, job.targets)},
        {"the mode",
         std::array{"local", "global", "semiglobal"}.at(static_cast<std::size_t>(scoring.mode))},
        {"the scores",
@@ -61,7 +59,6 @@ void identify(Context& context, const Job& job, bool is_triangle) {
        {"the output",
         std::array{"scores", "identities", "CIGARs"}.at(static_cast<std::size_t>(job.detail))}},
       true);
-  context.checkpoint().charge(start);
 }
 
 /// They refer to the `outcomes`.

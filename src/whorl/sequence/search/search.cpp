@@ -27,12 +27,11 @@ void check_lengths(const Rules& rules, const Nucleotides& queries) {
 void identify(Context& context, const Rules& rules, const Nucleotides& queries,
               const Nucleotides& database) {
   if (!context.checkpoint().is_on()) return;
-  const auto start = std::chrono::steady_clock::now();
   const Costs& costs = rules.costs;
   context.checkpoint().identify(
       {{"the analysis", "search"},
-       {"the queries", fingerprint(queries, context.memory())},
-       {"the database", fingerprint(database, context.memory())},
+       {"the queries", fingerprint(context, queries)},
+       {"the database", fingerprint(context, database)},
        {"the task", std::array{"megablast", "blastn", "blastn-short"}.at(
                         static_cast<std::size_t>(rules.options.task))},
        {"the strand",
@@ -45,7 +44,6 @@ void identify(Context& context, const Rules& rules, const Nucleotides& queries,
        {"the output",
         rules.options.wants_blocks ? "with aligned letters" : "without aligned letters"}},
       true);
-  context.checkpoint().charge(start);
 }
 
 /// Counts the queries that could have no hits.

@@ -25,14 +25,13 @@ void check_lengths(const Residues& proteins, const Memory& memory) {
 void identify(Context& context, const protein::Rules& rules, const Residues& queries,
               const Residues& database) {
   if (!context.checkpoint().is_on()) return;
-  const auto start = std::chrono::steady_clock::now();
   const Options& options = rules.options;
   const protein::Simulated& scores = rules.significance.gapped;
   context.checkpoint().identify(
       {{"the analysis", "search"},
        {"the task", "blastp"},
-       {"the queries", fingerprint(queries, context.memory())},
-       {"the database", fingerprint(database, context.memory())},
+       {"the queries", fingerprint(context, queries)},
+       {"the database", fingerprint(context, database)},
        {"the E-value", fmt::format("{}", options.evalue)},
        {"SEG", !options.seg                   ? "off"
                : options.soft_masking == true ? "soft"
@@ -45,7 +44,6 @@ void identify(Context& context, const protein::Rules& rules, const Residues& que
        {"the adjustment for composition", std::to_string(static_cast<int>(rules.adjustment))},
        {"the output", options.wants_blocks ? "with aligned letters" : "without aligned letters"}},
       true);
-  context.checkpoint().charge(start);
 }
 
 void warn_of_unseeded(Observer& observer, const protein::Queries& queries, std::size_t word_size) {
