@@ -11,6 +11,8 @@ auto on_workers(Run& run, const std::string& title, const elastic::Call& call,
   elastic::Submission* const submission = run.submission();
   if (submission == nullptr) return analysis();
   submission->post(call, title, run.context().memory());
+  run.say(fmt::format("job {} goes on even if this command ends; whorl jobs can cancel it",
+                      submission->job()));
   try {
     return analysis();
   } catch (const InputError&) {

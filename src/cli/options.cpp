@@ -267,7 +267,7 @@ void Options::workers(CommonOptions& options, bool iterates) {
   text("--store", "DIR_OR_URL", options.store, "Where they keep data").needs("--queue");
   queue.needs("--store");
   if (!iterates) return;
-  add_number<std::size_t>(*command_, "--shards", options.shards, 1, 4096,
+  add_number<std::size_t>(*command_, "--shards", options.shards, 1, 1024,
                           "The tasks of an iteration (default: up to 64, by its size)")
       ->needs("--queue");
 }

@@ -67,12 +67,15 @@ Command::Action declare_jobs(Options& options) {
       "  whorl jobs --queue redis://head:6379 --store s3://lab/whorl --cancel 3f9a0c41d27be815");
   return [common, cancelled](Cluster& cluster) {
     require_no_ranks(cluster);
-    elastic::Queue queue(common->queue,
-                         [](const std::string& cause, std::size_t) { throw Error(cause); });
+    elastic::Queue queue(common->queue, [](const std::string& cause, bool) { throw Error(cause); });
     if (!cancelled->empty()) {
       const elastic::Store store(common->store, *cancelled);
-      if (!queue.ask("remove", {*cancelled}, true).is("removed"))
-        throw Error("the queue has no job " + *cancelled);
+      const bool was_queued = queue.ask("remove", {*cancelled}, true).is("removed");
+      if (!store.has_job() && !was_queued)
+        throw Error("neither the queue nor the store has a job " + *cancelled);
+      if (!store.has_job())
+        report::Terminal(false).warning(
+            "none of its data is in that store; to delete it, name the right one");
       store.remove_all();
     }
     OutputFile output(cluster, "");

@@ -152,7 +152,7 @@ def test_bad_input_fails_with_the_message_of_a_local_run(fleet):
         ["mds", "given.npy", "--distances"],
         jobs.kmeans(10),
     ]:
-        assert failure(*command, *fleet.options) == failure(*command)
+        assert failure(*command, *fleet.options, "-q") == failure(*command)
         assert_nothing_is_left(fleet)
 
 
@@ -162,15 +162,50 @@ def test_a_fault_of_all_workers_fails_the_job_and_that_of_one_does_not(fleet):
     fleet.add_worker(
         host="full", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))
     )
-    assert "no worker can do the job: cannot keep a cache" in failure(*command, *fleet.options)
+    assert "no worker can do the job: cannot keep a cache" in failure(
+        *command, *fleet.options, "-q"
+    )
     fleet.add_worker()
     whorl(*command, *fleet.options)
     assert take_outputs() == expected
 
 
-def test_a_worker_with_another_store_says_so(fleet):
+def test_another_store_harms_no_job_and_a_damaged_input_is_put_back(fleet):
+    command = [*jobs.kmeans(clusters=300, iterations=2), "-q"]
+    expected = run_alone(command)
+    process = start(*command, *fleet.options)
+    wait_for(lambda: fleet.job_field("open"))
+    process.kill()
+    process.communicate()
+    max(Path(fleet.store).glob("*/*"), key=lambda path: path.stat().st_size).write_text("cut")
     fleet.add_worker()
-    assert "the same --store" in failure(*jobs.kmeans(), "--queue", fleet.url, "--store", "other")
+    wait_for(lambda: "is missing or damaged" in fleet.logs[0].read_text())
+    first = fleet.ask("hvals", "whorl:jobs")
+    errors = whorl(*command, "--queue", fleet.url, "--store", "other", status=1).stderr
+    assert f"job {first} is the same" in errors
+    assert "all must name the same --store" in errors
+    assert f"attaching to job {first}" in whorl(*command, *fleet.options).stderr
+    assert take_outputs() == expected
+    second = fleet.ask("hvals", "whorl:jobs")
+    assert "none of its data" in whorl("jobs", *fleet.options, "--cancel", second).stderr
+    whorl("jobs", "--queue", fleet.url, "--store", "other", "--cancel", second)
+    assert not list(Path("other").iterdir())
+    assert not fleet.ask("hvals", "whorl:jobs")
+
+
+def test_a_server_that_forgets_the_upload_or_is_full_only_delays_a_job(fleet):
+    command = jobs.kmeans()
+    expected = run_alone(command)
+    process = start(*command, *fleet.options)
+    wait_for(lambda: fleet.job_field("open"))
+    fleet.ask("hdel", "whorl:job:" + fleet.ask("hvals", "whorl:jobs"), "open")
+    wait_for(lambda: fleet.job_field("open"))
+    fleet.ask("config", "set", "maxmemory", 1)
+    fleet.add_worker()
+    wait_for(lambda: "OOM" in fleet.logs[0].read_text(), 30)
+    fleet.ask("config", "set", "maxmemory", 0)
+    process.communicate(timeout=60)
+    assert take_outputs() == expected
 
 
 def test_a_name_from_the_queue_leads_nowhere_outside_the_store(fleet):

@@ -92,6 +92,7 @@ def test_the_workers_finish_a_job_whose_command_has_died(fleet):
     command = jobs.kmeans()
     expected = run_alone(command)
     process = start(*command, *fleet.options)
+    assert "goes on even if this command ends" in process.stderr.readline()
     assert "no worker is serving the queue" in process.stderr.readline()
     process.kill()
     process.communicate()
@@ -117,6 +118,18 @@ def test_a_cancelled_job_ends_its_command(fleet):
     assert "the job was cancelled" in process.communicate(timeout=60)[1]
     assert not list(Path(fleet.store).iterdir())
     assert "not the name of a job" in failure("jobs", *fleet.options, "--cancel", "x/../..")
+
+
+def test_a_job_says_which_it_waits_behind(fleet):
+    first = start(*jobs.pairwise(20), *fleet.options)
+    wait_for(lambda: fleet.job_field("open"))
+    name = fleet.ask("hvals", "whorl:jobs")
+    second = start(*jobs.kmeans(100), *fleet.options, "-q")
+    assert f"waiting behind job '{name}'" in second.stderr.readline()
+    fleet.add_worker()
+    for process in [first, second]:
+        process.communicate(timeout=60)
+        assert process.returncode == 0
 
 
 def fetched_files(log):
@@ -217,6 +230,9 @@ def test_a_queue_or_store_that_cannot_be_used(fleet):
         assert message in failure(*command, "--queue", queue, "--store", "s", status=2)
     assert "requires --store" in failure(*command, "--queue", fleet.url, status=2)
     assert "takes the place of mpirun" in whorl(*command, *fleet.options, ranks=2, status=2).stderr
+    assert "WHORL_SIMD" in failure(
+        "worker", *fleet.options, environment={"WHORL_SIMD": "avx"}, status=2
+    )
     assert "cannot make the folder" in failure("worker", "--queue", fleet.url, "--store", "no/such")
     fleet.server.kill()
     fleet.server.wait()

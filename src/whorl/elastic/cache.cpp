@@ -53,6 +53,7 @@ std::optional<Cache::Copy> Cache::fetch(const Store& store, const Blob& blob,
   const Descriptor source = store.open(blob);
   if (!source.is_open()) return std::nullopt;
   ++fetches_;
+  if (blob.attempt != 0) results_.push_back(path);
   const fs::path part = path.native() + "." + new_name();
   std::error_code fault;
   fs::copy_file(fmt::format("/proc/self/fd/{}", source.get()), part, fault);
@@ -80,9 +81,9 @@ Descriptor Cache::take_turn(const Blob& blob) const {
   return lock;
 }
 
-void Cache::drop(const Blob& blob) const {
+void Cache::drop_results() {
   std::error_code absent;
-  fs::remove(folder_ / name_of(blob), absent);
+  for (const fs::path& path : std::exchange(results_, {})) fs::remove(path, absent);
 }
 
 void Cache::trim() const {

@@ -19,7 +19,8 @@ class Cache {
   /// Nothing if the store's is missing or damaged.
   [[nodiscard]] std::optional<Copy> fetch(const Store& store, const Blob& blob,
                                           const Memory& memory);
-  void drop(const Blob& blob) const;
+  /// Those of tasks that this worker has fetched, which unlike inputs serve only their own job.
+  void drop_results();
   /// How many this worker has had to copy from a store.
   [[nodiscard]] std::size_t fetches() const { return fetches_; }
 
@@ -30,5 +31,6 @@ class Cache {
   std::filesystem::path folder_;
   std::size_t budget_bytes_;
   std::size_t fetches_ = 0;
+  std::vector<std::filesystem::path> results_;
 };
 }  // namespace whorl::elastic

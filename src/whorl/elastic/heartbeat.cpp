@@ -5,7 +5,7 @@
 namespace whorl::elastic {
 Heartbeat::Heartbeat(const std::string& url, std::string worker, std::chrono::milliseconds lease)
     : lease_(lease),
-      queue_(url, [](const std::string& cause, std::size_t) { throw Error(cause); }),
+      queue_(url, [](const std::string& cause, bool) { throw Error(cause); }),
       subject_{"", std::move(worker)} {
   using namespace std::chrono_literals;
   beat();

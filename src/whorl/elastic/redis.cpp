@@ -7,6 +7,7 @@
 #include <array>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include "whorl/core/error.hpp"
 
@@ -23,8 +24,9 @@ io::ServerUrl address_of(const std::string& url) {
       address->host.empty() || address->port > UINT16_MAX ||
       address->path.find_first_not_of("0123456789", 1) != std::string::npos)
     throw UsageError(
-        "--queue takes redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], with signs in a password "
-        "written as %40 and the like");
+        "--queue takes redis://HOST[:PORT][/DATABASE]; a password is best put in REDISCLI_AUTH, "
+        "and "
+        "in the URL its signs need percent escapes");
   if (address->port < 0) address->port = usual_port;
   // As redis-cli reads them.
   if (url.find(":@") == std::string::npos && address->password.empty())
@@ -41,10 +43,11 @@ void add_words(const redisReply& reply, Redis::Words& words) {
   for (const redisReply* part : std::span(reply.element, reply.elements)) add_words(*part, words);
 }
 
-/// The server is starting, or busy, or is being replaced.
+/// The server is starting, busy, being replaced, or short of memory or disk.
 bool may_pass(std::string_view error) {
-  return std::ranges::any_of(std::array{"LOADING", "BUSY", "READONLY", "MASTERDOWN"},
-                             [&](const char* word) { return error.starts_with(word); });
+  return std::ranges::any_of(
+      std::array{"LOADING", "BUSY", "READONLY", "MASTERDOWN", "OOM", "MISCONF"},
+      [&](const char* word) { return error.starts_with(word); });
 }
 }  // namespace
 
@@ -99,13 +102,16 @@ Redis::Words Redis::send(const Words& command) {
 
 Redis::Words Redis::call(const Words& command) {
   const std::scoped_lock lock(mutex_);
+  const auto patient_until = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  bool has_told = false;
   for (std::size_t tries = 1;; ++tries) {
     try {
       if (!connection_) connect();
       return send(command);
     } catch (const Unreachable& error) {
       connection_.reset();
-      outage_(error.what(), tries);
+      outage_(error.what(),
+              std::chrono::steady_clock::now() > patient_until && !std::exchange(has_told, true));
       std::this_thread::sleep_for(
           std::chrono::milliseconds(std::min<std::size_t>(20 * tries, 500)));
     }

@@ -15,8 +15,9 @@ namespace whorl::elastic {
 class Redis {
  public:
   using Words = std::vector<std::string>;
-  /// Called between tries, with what is wrong and how many have failed. It may throw.
-  using Outage = std::function<void(const std::string& cause, std::size_t tries)>;
+  /// Called between tries, with what is wrong. Once in an outage that lasts, it `is_worth_telling`.
+  /// It may throw.
+  using Outage = std::function<void(const std::string& cause, bool is_worth_telling)>;
 
   /// Throws UsageError for a wrong URL, and Error if there is no server now or it refuses.
   Redis(const std::string& url, Outage outage);

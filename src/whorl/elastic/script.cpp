@@ -43,6 +43,20 @@ local function ending()
   return failure[1] and {'failed', failure[1], failure[2]} or nil
 end
 
+-- The job whose turn it is, among those that this worker has not refused.
+local function oldest_job()
+  local oldest, since = nil, math.huge
+  for _, each in ipairs(call('HVALS', 'whorl:jobs')) do
+    local facts = call('HMGET', 'whorl:job:' .. each, 'posted', 'open', 'finished', 'failure', 'refused:' .. worker)
+    if facts[2] and not (facts[3] or facts[4] or facts[5]) and tonumber(facts[1]) < since then
+      oldest, since = each, tonumber(facts[1])
+    end
+  end
+  return oldest
+end
+
+ops.ending = ending
+
 function ops.fail(message, kind)
   if not ending() then call('HSET', job, 'failure', message, 'failure-kind', kind) end
   announce()
@@ -53,10 +67,10 @@ end
 
 function ops.enter(digest, title, version, record)
   local known = call('HGET', 'whorl:jobs', digest)
-  if known then return {known} end
+  if known then return {known, count('whorl:job:' .. known, 'open')} end
   call('HSET', 'whorl:jobs', digest, name)
   call('HSET', job, 'digest', digest, 'title', title, 'version', version, 'record', record, 'posted', now)
-  return {name}
+  return {name, 0}
 end
 
 function ops.open()
@@ -86,6 +100,7 @@ function ops.look(task, is_merge)
                 call('HGET', round, 'result:' .. task)
   if value then return {'result', value} end
   if ending() then return ending() end
+  if count(job, 'open') == 0 then return {'unopened'} end
   -- The workers may have finished before the server, or the store, lost something.
   if call('HDEL', job, 'finished') == 1 then announce() end
   local workers, refusal = live_workers(), nil
@@ -94,7 +109,7 @@ function ops.look(task, is_merge)
     if not refusal then break end
   end
   if refusal then return {'refused', refusal} end
-  return {'wait', latest_news(), count(round, 'done'), #workers}
+  return {'wait', latest_news(), count(round, 'done'), #workers, count(job, 'rounds') == 0 and oldest_job() or name}
 end
 
 function ops.counts()
@@ -150,13 +165,7 @@ end
 function ops.leave() call('ZREM', 'whorl:workers', worker) end
 
 function ops.offer()
-  local oldest, since = nil, math.huge
-  for _, each in ipairs(call('HVALS', 'whorl:jobs')) do
-    local facts = call('HMGET', 'whorl:job:' .. each, 'posted', 'open', 'finished', 'failure', 'refused:' .. worker)
-    if facts[2] and not (facts[3] or facts[4] or facts[5]) and tonumber(facts[1]) < since then
-      oldest, since = each, tonumber(facts[1])
-    end
-  end
+  local oldest = oldest_job()
   if not oldest then return {'wait', latest_news()} end
   return {'job', oldest, call('HMGET', 'whorl:job:' .. oldest, 'version', 'record', 'title')}
 end
@@ -187,10 +196,15 @@ end
 local function next_by_holder(tasks, data, is_impatient)
   local alive, held, last, unheld = {}, {[worker] = 0}, {}, nil
   for _, one in ipairs(live_workers()) do alive[one] = true end
+  local holders, starts = {}, {}
   for task = 0, tasks - 1 do
-    local holder = call('HGET', job, 'holder:' .. data .. ':' .. task)
+    holders[task + 1], starts[task + 1] = 'holder:' .. data .. ':' .. task, 'since:' .. task
+  end
+  holders, starts = call('HMGET', job, unpack(holders)), call('HMGET', round, unpack(starts))
+  for task = 0, tasks - 1 do
+    local holder = holders[task + 1]
     if holder then held[holder] = (held[holder] or 0) + 1 end
-    if is_new(task) then
+    if not starts[task + 1] then
       if holder == worker then return task end
       if alive[holder] then last[holder] = task else unheld = unheld or task end
     end

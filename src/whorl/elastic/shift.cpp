@@ -17,10 +17,6 @@ std::size_t most_bytes_in_queue(std::size_t tasks) {
 /// A result that was committed is no longer there.
 struct Shift::Lost : std::exception {};
 
-Shift::~Shift() {
-  for (const Blob& blob : cached_results_) equipment_.cache.drop(blob);
-}
-
 Bytes Shift::merged(Context& context, const Round& round, const Merge& merge) {
   ++subject_.round;
   while (true) {
@@ -117,7 +113,6 @@ std::string Shift::ticket_of(std::size_t task) {
 
 Bytes Shift::redeem(const std::string& ticket, std::size_t task, bool is_merge, bool is_for_all) {
   if (const auto blob = Store::blob_in(ticket); blob && is_for_all) {
-    cached_results_.push_back(*blob);
     if (const auto copy = equipment_.cache.fetch(store_, *blob, {}))
       return {copy->bytes.begin(), copy->bytes.end()};
   } else if (auto result = store_.redeem(ticket)) {

@@ -21,9 +21,6 @@ class Shift final : public Pool {
         subject_(std::move(subject)),
         store_(std::move(store)),
         shards_(shards) {}
-  Shift(const Shift&) = delete;
-  Shift& operator=(const Shift&) = delete;
-  ~Shift() override;
 
   Bytes merged(Context& context, const Round& round, const Merge& merge) override;
   void gather(Context& context, const Round& round, Audience audience, const Take& take) override;
@@ -46,6 +43,5 @@ class Shift final : public Pool {
   Store store_;
   std::size_t shards_;
   std::mutex claiming_;
-  std::vector<Blob> cached_results_;
 };
 }  // namespace whorl::elastic

@@ -56,7 +56,10 @@ Store::Store(const std::string& root, const std::string& job) : folder_(within(r
   if (!is_a_name(job)) throw Error(shown(job) + " is not the name of a job");
 }
 
-void Store::make_folder() const { make_directory(folder_); }
+void Store::add_job() const {
+  make_directory(folder_);
+  if (!has_job()) put({}, {});
+}
 
 bool Store::has(const Blob& blob) const { return is_a_file(path_of(blob)); }
 

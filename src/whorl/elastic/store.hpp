@@ -29,7 +29,9 @@ class Store {
   Store(const std::string& root, const std::string& job);
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
-  void make_folder() const;
+  /// Makes the folder, with a mark that tells this store from others.
+  void add_job() const;
+  [[nodiscard]] bool has_job() const { return has({}); }
   [[nodiscard]] bool has(const Blob& blob) const;
   void put(const Blob& blob, std::span<const std::byte> contents) const;
   /// Not open if there is none.

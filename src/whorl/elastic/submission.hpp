@@ -17,6 +17,7 @@ class Submission final : public Pool {
   void withdraw();
   /// For a summary, as of the last round.
   [[nodiscard]] std::vector<std::pair<std::string, std::size_t>> counts();
+  [[nodiscard]] const std::string& job() const { return subject_.job; }
   [[nodiscard]] bool has_attached() const { return has_attached_; }
 
   Bytes merged(Context& context, const Round& round, const Merge& merge) override;
@@ -25,8 +26,9 @@ class Submission final : public Pool {
 
  private:
   void enter();
+  void open();
   Bytes await(Context& context, const Round& round, std::size_t task, bool is_merge);
-  void watch_workers(std::size_t count);
+  void explain_waiting(std::size_t workers, const std::string& job_in_turn);
   [[nodiscard]] Store store() const { return {root_, subject_.job}; }
 
   Observer& observer_;
@@ -38,5 +40,6 @@ class Submission final : public Pool {
   Subject subject_;
   bool has_attached_ = false;
   bool lacks_workers_ = false;
+  std::string job_in_turn_;
 };
 }  // namespace whorl::elastic

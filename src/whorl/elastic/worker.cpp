@@ -31,9 +31,10 @@ class Worker {
       : options_(options),
         log_(log),
         claims_(options.queue, std::bind_front(&Worker::endure, this)),
-        commits_(options.queue, [](const std::string&, std::size_t) { stop_if_signalled(); }),
+        commits_(options.queue, [](const std::string&, bool) { stop_if_signalled(); }),
         cache_(options.cache, options.cache_bytes) {
     Store::check(options.store);
+    std::ignore = widest_simd();  // It throws for a wrong WHORL_SIMD.
   }
 
   void serve() {
@@ -48,6 +49,8 @@ class Worker {
       }
       const std::string label =
           fmt::format("job {} ({})", shown(answer.text(1)), shown(answer.text(4)));
+      // Not sooner, as other workers of this host may still have been at that job.
+      cache_.drop_results();
       const std::size_t earlier_fetches = cache_.fetches();
       attend({answer.text(1), answer.text(2), answer.text(3)}, *heartbeat, label);
       log_.status(fmt::format("left {}, after {} and {} from the store", label,
@@ -55,22 +58,19 @@ class Worker {
                               counted(cache_.fetches() - earlier_fetches, "file")));
     }
     heartbeat.reset();
+    cache_.drop_results();
     claims_.ask("leave", {"", name_});
   }
 
  private:
-  void endure(const std::string& cause, std::size_t tries) const {
+  void endure(const std::string& cause, bool is_worth_telling) const {
     stop_if_signalled();
-    if (tries == 5) log_.warning(cause + "; trying on");
+    if (is_worth_telling) log_.warning(cause + "; trying on");
   }
 
   // Bad input would fail on any worker. Other faults may be this one's own, or may pass.
   void attend(const Offer& offer, Heartbeat& heartbeat, const std::string& label) {
     const Subject subject{offer.job, name_};
-    const auto fail = [&](const Error& error, std::string_view kind) {
-      log_.warning(fmt::format("{} has failed: {}", label, error.what()));
-      claims_.ask("fail", subject, error.what(), kind);
-    };
     heartbeat.follow(offer.job);
     for (int attempt = 1; attempt <= most_attempts; ++attempt) {
       try {
@@ -78,11 +78,10 @@ class Worker {
       } catch (const Interrupted&) {
         return;
       } catch (const InputError& error) {
-        return fail(error, "input");
-      } catch (const UsageError& error) {
-        return fail(error, "usage");
+        log_.warning(fmt::format("{} has failed: {}", label, error.what()));
+        return void(claims_.ask("fail", subject, error.what(), "input"));
       } catch (const std::exception& error) {
-        if (is_signalled() || heartbeat.is_job_over()) return;
+        if (is_signalled() || !claims_.ask("ending", subject).words.empty()) return;
         const bool is_last = attempt == most_attempts;
         log_.warning(fmt::format("{}: {}; {}", label, error.what(),
                                  is_last ? "leaving it to other workers" : "trying again"));
@@ -98,6 +97,8 @@ class Worker {
                               version()));
     const Subject subject{offer.job, name_};
     const Store store(options_.store, offer.job);
+    if (!store.has_job())
+      throw Error(store.folder() + " is missing; all must name the same --store");
     const auto record = bytes_of_text(offer.record);
     Shift shift({claims_, commits_, heartbeat, cache_, tasks_done_}, subject, store,
                 from_bytes<std::size_t>(record));
@@ -110,10 +111,10 @@ class Worker {
     std::deque<Cache::Copy> inputs;
     perform(context, record.subspan(sizeof(std::size_t)), [&](const Blob& blob) {
       auto copy = cache_.fetch(store, blob, context.memory());
-      if (!copy)
-        throw Error(
-            fmt::format("an input is missing or damaged in {}; all must name the same --store",
-                        store.folder()));
+      if (!copy) {
+        store.remove(blob);  // The next command to attach then puts it there again.
+        throw Error("an input is missing or damaged in " + store.folder());
+      }
       return std::span<const std::byte>(inputs.emplace_back(std::move(*copy)).bytes);
     });
     claims_.ask("finish", subject);
