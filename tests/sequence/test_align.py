@@ -254,9 +254,11 @@ def test_bcftools_calls_as_well_as_from_bwa():
 
 @pytest.mark.long
 @pytest.mark.release
-def test_sorting_keeps_to_the_budget():
+@pytest.mark.parametrize(("mebibytes", "threads"), [(150, 2), (210, 4), (330, 8)])
+def test_sorting_keeps_to_the_budget(mebibytes, threads):
     files, _ = make_sample(400_000)
-    flags = ["--sort", "--mark-duplicates", "--memory", "150M", "-t", 2, "--summary", "s.json"]
-    whorl("align", "ref.fa", *files, *flags, "-o", "out.bam")
-    assert read_json("s.json")["peak_memory_bytes"] < 150 << 20
+    flags = ["--sort", "--mark-duplicates", f"--memory={mebibytes}M", "--summary=s.json"]
+    done = whorl("align", "ref.fa", *files, *flags, "-t", threads, "-o", "out.bam")
+    assert "warning" not in done.stderr
+    assert read_json("s.json")["peak_memory_bytes"] < mebibytes << 20
     assert samtools("view", "-c", "-F", 0x900, "out.bam") == "800000\n"

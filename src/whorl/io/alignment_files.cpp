@@ -28,6 +28,18 @@ std::string encoding_of(const AlignmentLayout& layout, bool is_final) {
       layout.clips_softly ? " with soft clips" : "",
       layout.calls_parts_secondary ? " with secondary parts" : "");
 }
+
+/// Aligning holds the reads that told the insert size, and some batches for each thread.
+std::size_t bytes_left_by_aligning(const Context& context) {
+  const std::size_t threads = context.threads().count();
+  const std::size_t needed = (32 + 22 * threads) << 20;
+  const std::size_t free = context.memory().free_bytes();
+  if (needed > free)
+    context.observer().warning(fmt::format(
+        "aligning on {} may take about {} MiB more than --memory allows; each thread takes 28",
+        counted(threads, "thread"), (needed - free + (1 << 20) - 1) >> 20));
+  return free - std::min(free, needed);
+}
 }  // namespace
 
 AlignmentFormat alignment_format(std::string_view name, const std::string& path) {
@@ -106,7 +118,7 @@ AlignOutcome align_files(Context& context, const align::Index& index, const Alig
   });
   const bool is_final = !layout.is_sorted && !layout.marks_duplicates;
   const RecordMaker maker(index.reference(), layout, options.is_paired);
-  SecondPass second_pass(context, layout);
+  SecondPass second_pass(context, layout, bytes_left_by_aligning(context));
   AlignOutcome outcome{align::run(
       context, index, options,
       {.read =

@@ -4,11 +4,8 @@ namespace whorl::io {
 namespace {
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
-std::size_t room_in(const Context& context) {
-  // Aligning holds the reads that told the insert size, and some batches for each thread.
-  const std::size_t for_aligning = (48 + 8 * context.threads().count()) * mebibyte;
-  const std::size_t left = std::max(context.memory().free_bytes(), for_aligning) - for_aligning;
-  return std::clamp(left / 3, 4 * mebibyte, 2048 * mebibyte);
+std::size_t room_in(std::size_t free_bytes) {
+  return std::clamp(free_bytes / 3, 4 * mebibyte, 2048 * mebibyte);
 }
 
 template <class T>
@@ -19,11 +16,11 @@ std::span<const std::byte> bytes_of(const T& value) {
 struct Stopped : std::exception {};
 }  // namespace
 
-SecondPass::SecondPass(Context& context, const AlignmentLayout& layout)
+SecondPass::SecondPass(Context& context, const AlignmentLayout& layout, std::size_t free_bytes)
     : context_(context),
       layout_(layout),
-      records_(context.threads(), room_in(context)),
-      finder_(context, room_in(context) / 4) {}
+      records_(context.threads(), room_in(free_bytes)),
+      finder_(context, room_in(free_bytes) / 4) {}
 
 void SecondPass::add(std::span<const std::byte> records) {
   std::vector<PlacedClaim> claims;

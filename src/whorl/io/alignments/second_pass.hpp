@@ -6,7 +6,7 @@ namespace whorl::io {
 /// Holds all records back, to sort them or to mark duplicates. Only the root uses it.
 class SecondPass {
  public:
-  SecondPass(Context& context, const AlignmentLayout& layout);
+  SecondPass(Context& context, const AlignmentLayout& layout, std::size_t free_bytes);
 
   /// In the order of the input, and with whole pairs.
   void add(std::span<const std::byte> records);
