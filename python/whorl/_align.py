@@ -2,22 +2,19 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from whorl import _core
 from whorl._paths import encoded, refuse_to_replace
 from whorl._session import (
     FilePath,
     Resources,
+    Unpack,
     real_number,
     seed_from,
     session,
     session_with,
     whole_number,
 )
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def index(
@@ -55,12 +52,14 @@ def align(
     min_score: int = 30,
     insert_size: tuple[float, float] | None = None,
     random_state: int | None = None,
-    **resources: "Unpack[Resources]",
+    **resources: Unpack[Resources],
 ) -> dict[str, float]:
     """Writes the SAM, BAM or CRAM of `whorl align`, and returns the counts of its summary.
 
     The parameters are the command's options. `insert_size` is a mean and a deviation. Under mpirun
     all ranks make the same call and write one file, unless `distributed` is false.
+
+    `resources` are n_threads, memory, checkpoint and the like, as for `KMeans`.
     """
     refuse_to_replace(output, [ref, reads, reads2, index])
     if insert_size is not None:

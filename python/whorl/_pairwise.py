@@ -1,17 +1,12 @@
 """Optimal alignments of pairs of sequences."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from whorl import _core
 from whorl._sequences import Sequences, set_given, sources_of, table_of
-from whorl._session import Resources, session_with
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from whorl._session import Resources, Unpack, session_with
 
 
 def pairwise(
@@ -25,13 +20,15 @@ def pairwise(
     gap_open: int | None = None,
     gap_extend: int | None = None,
     cigar: bool = False,
-    **resources: "Unpack[Resources]",
+    **resources: Unpack[Resources],
 ) -> pa.Table:
     """The table of `whorl pairwise`: each of `a` with each of `b`, or with each later one of `a`.
 
     Both are the path of a FASTA file, or a mapping from names to sequences. The other parameters
     are the command's options. Under mpirun all ranks make the same call and get the same table,
     unless `distributed` is false.
+
+    `resources` are n_threads, memory, checkpoint and the like, as for `KMeans`.
     """
     if cigar not in (True, False):
         raise ValueError(f"cigar takes True or False, not {cigar!r}")
@@ -52,9 +49,12 @@ def pairwise_distances(
     mismatch: int | None = None,
     gap_open: int | None = None,
     gap_extend: int | None = None,
-    **resources: "Unpack[Resources]",
+    **resources: Unpack[Resources],
 ) -> NDArray[np.float64]:
-    """The square matrix of 1 - identity, in the order of the sequences. See `pairwise`."""
+    """The square matrix of 1 - identity, in the order of the sequences. See `pairwise`.
+
+    `resources` are n_threads, memory, checkpoint and the like, as for `KMeans`.
+    """
     options = _options(mode, matrix, match, mismatch, gap_open, gap_extend)
     with session_with(resources) as opened:
         return _core.pairwise_distances(opened, sources_of(opened, sequences)[0], options)

@@ -1,16 +1,12 @@
 """Sequence search."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from whorl import _core
 from whorl._sequences import Sequences, set_given, sources_of, table_of
-from whorl._session import Resources, real_number, session_with, whole_number
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from whorl._session import Resources, Unpack, real_number, session_with, whole_number
 
 
 def search(
@@ -39,7 +35,7 @@ def search(
     soft_masking: bool | None = None,
     topology: str = "auto",
     cache: bool = True,
-    **resources: "Unpack[Resources]",
+    **resources: Unpack[Resources],
 ) -> pa.Table:
     """The hits of `whorl search`, with their numbers unrounded.
 
@@ -47,6 +43,8 @@ def search(
     sequences, such as {"primer": "ACGT…"}. `columns` are BLAST's, as in "std qlen". The other
     parameters are the command's options, and None leaves one as the task has it. Under mpirun all
     ranks make the same call and get the same table, unless `distributed` is false.
+
+    `resources` are n_threads, memory, checkpoint and the like, as for `KMeans`.
     """
     options = _core.SearchOptions(task, strand, topology)
     options.evalue = real_number("evalue", evalue)

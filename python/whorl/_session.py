@@ -15,6 +15,11 @@ import numpy as np
 
 from whorl import _core
 
+if sys.version_info >= (3, 11):
+    from typing import Unpack as Unpack
+else:
+    from typing_extensions import Unpack as Unpack
+
 FilePath = str | os.PathLike[str]
 
 

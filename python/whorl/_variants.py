@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +14,12 @@ from whorl._sequences import table_of
 from whorl._session import (
     FilePath,
     Resources,
+    Unpack,
     real_number,
     seed_from,
     session_with,
     whole_number,
 )
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 Paths = FilePath | Iterable[FilePath]
 
@@ -61,13 +58,15 @@ def call(
     gvcf: bool = False,
     format: str | None = None,
     random_state: int | None = None,
-    **resources: "Unpack[Resources]",
+    **resources: Unpack[Resources],
 ) -> dict[str, int]:
     """Writes the VCF or BCF of `whorl call`, and returns the counts of its summary.
 
     Give `alignments`, or one or two files of `reads`. The other parameters are the command's
     options. Under mpirun all ranks make the same call and write one file, unless `distributed` is
     false.
+
+    `resources` are n_threads, memory, checkpoint and the like, as for `KMeans`.
     """
     aligned, unaligned = _listed(alignments), _listed(reads)
     if len(unaligned) > 2:
@@ -116,12 +115,14 @@ def maf(
     min_base_quality: int = 1,
     recalibrate: bool = True,
     heterozygosity: float = 1e-3,
-    **resources: "Unpack[Resources]",
+    **resources: Unpack[Resources],
 ) -> Frequencies:
     """The results of `whorl maf`, from one VCF or BCF, or from some BAM or CRAM files.
 
     The parameters are the command's options. Under mpirun all ranks make the same call and get the
     same results, unless `distributed` is false.
+
+    `resources` are n_threads, memory, checkpoint and the like, as for `KMeans`.
     """
     if sfs not in (True, False):
         raise ValueError(f"sfs takes True or False, not {sfs!r}")
