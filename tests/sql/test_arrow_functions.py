@@ -94,6 +94,13 @@ def test_values(call, values, oracle):
     assert [value for value in found if value is not None] == expected * 700
 
 
+@pytest.mark.parametrize("unit", ["day", "week", "month", "quarter", "year"])
+def test_the_start_of_a_period_is_its_own_ceiling(unit):
+    query = f"select ceil_temporal(date '2023-12-31' + i, 1, '{unit}') from generate_series(1, 2) i"
+    start, next_day = (row[0] for row in rows(query))
+    assert start == datetime(2024, 1, 1) < next_day
+
+
 def test_they_mix_with_the_engines_own_on_any_ranks():
     query = """
       select utf8_zero_fill((i % 2)::text, 3), count(case when i > 0 then log1p(i) end)
@@ -108,6 +115,8 @@ def test_they_mix_with_the_engines_own_on_any_ranks():
         ("ends_with('a', i::text)", "argument 2 of ends_with must be a constant"),
         ("count_substring('a', '')", "an empty pattern"),
         ("utf8_title(i)", "function utf8_title(integer) does not exist"),
+        ("expm1(1000 * i)", "expm1: value out of range"),
+        ("logb(8, i)", "division by zero"),
         ("hypot(1)", "function hypot(integer) does not exist"),
         ("expm1(i::double_double)", "does not exist"),
         ("utf8_center('a', 1000000000, 'x')", "must be from 0 to"),

@@ -96,6 +96,18 @@ def test_other_data_is_refused_and_damage_starts_afresh(tables, tmp_path):
     assert "the checksum of the files was" in failure(*command)
 
 
+def test_names_count_only_where_a_query_can_see_them():
+    Path("a.csv").write_text("n\n1\n")
+    for path in ["a.csv", "./a.csv"]:
+        whorl("sql", "select sum(n) from t", "--table", f"t={path}", *SAVING)
+    assert read_json("s.json")["resumed_from"] > 0
+    assert not read_json("s.json")["spilled"]
+    command = ["sql", "select filename, n from '?.csv'", "--checkpoint", "other"]
+    whorl(*command)
+    Path("a.csv").rename("b.csv")
+    assert "the checksum of the files was" in failure(*command)
+
+
 @pytest.mark.release
 def test_frames_in_python_are_told_apart():
     import whorl as package

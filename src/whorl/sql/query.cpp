@@ -50,7 +50,7 @@ Query::Outcome Query::run(Context& context, const std::function<bool(const Batch
                           const Options& options) const {
   std::optional<Logbook> logbook;
   if (context.checkpoint().is_on() && take && !options.measures)
-    logbook.emplace(context, explain());
+    logbook.emplace(context, sql::explain(plan_, registry_, nullptr, /*names_tables=*/false));
   Execution execution(context, options.gpu, options.measures, logbook ? &*logbook : nullptr);
   Flow flow = execution.open(plan_);
   flow.arrange(slots_of(columns_, flow.columns));

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "whorl/core/naming.hpp"
 #include "whorl/core/words.hpp"
 #include "whorl/io/arrow_libraries.hpp"
 #include "whorl/io/arrow_status.hpp"
@@ -137,6 +138,16 @@ void load_kernels() {
   check<Error>(status, "cannot load Arrow's functions");
 }
 
+void require_finite(std::span<const sql::Vector> arguments, const sql::Vector& result) {
+  for (std::size_t row = 0; row < result.size; ++row) {
+    const auto is_finite = [row](const sql::Vector& one) {
+      return std::isfinite(one.cells<double>()[row]);
+    };
+    if (!result.is_null(row) && !is_finite(result) && std::ranges::all_of(arguments, is_finite))
+      throw InputError("value out of range: overflow, or division by zero");
+  }
+}
+
 sql::Kernel kernel_of(const std::string& name, const Family& family, const Options& options) {
   std::vector<sql::Field> fields;
   for (const sql::Type type : family.columns) fields.push_back({"", type});
@@ -150,7 +161,10 @@ sql::Kernel kernel_of(const std::string& name, const Family& family, const Optio
         compute::CallFunction(may_leave_domain ? name + "_checked" : name,
                               {batch->columns().begin(), batch->columns().end()}, options.get()),
         name + " failed");
-    result = vector_of(found.make_array(), result.type);
+    naming(name, [&] {
+      result = vector_of(found.make_array(), result.type);
+      if (result.type.is_float()) require_finite(arguments, result);
+    });
   };
 }
 }  // namespace
@@ -178,6 +192,12 @@ sql::Expr arrow_function(const std::string& name, const sql::Exprs& arguments) {
   }
   load_kernels();
   const Options options = family->options != nullptr ? family->options({constants}) : nullptr;
-  return sql::call_with(name, family->result, arguments, types, kernel_of(name, *family, options));
+  sql::Expr found =
+      sql::call_with(name, family->result, arguments, types, kernel_of(name, *family, options));
+  if (!found || name != "ceil_temporal") return found;
+  // Arrow would move the very start of a month, a quarter or a year on to the next.
+  const sql::Expr moment = sql::widened(arguments[0], Kind::timestamp);
+  return sql::choice(
+      {sql::operate("=", {arrow_function("floor_temporal", arguments), moment}), moment, found});
 }
 }  // namespace whorl::io

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "whorl/core/scratch_file.hpp"
+#include "whorl/core/text_bytes.hpp"
 #include "whorl/io/variants/hts_input.hpp"
 #include "whorl/runtime/blocks.hpp"
 #include "whorl/runtime/fingerprint.hpp"
@@ -74,11 +75,14 @@ std::vector<std::string> files_like(const std::string& pattern) {
 }  // namespace
 
 sql::TablePointer TableOpener::open(const std::string& pattern) {
+  requests_.push_back(pattern);
+  tables_ += fmt::format("table {};", std::ranges::find(requests_, pattern) - requests_.begin());
   if (opened_.contains(pattern)) return opened_.at(pattern);
   Cluster& cluster = context_.cluster();
   std::vector<std::string> paths;
   cluster.together([&] { paths = files_like(pattern); });
   cluster.broadcast(paths);
+  if (paths[0] != pattern) tables_ += as_text(to_bytes(paths));
   std::vector<sql::TablePointer> parts;
   std::vector<LocalFile> texts;
   for (const std::string& path : paths) {
@@ -97,18 +101,16 @@ sql::TablePointer TableOpener::open(const std::string& pattern) {
 }
 
 std::string TableOpener::checksum() const {
-  constexpr std::size_t block_bytes = 1 << 10;
+  constexpr std::size_t block_bytes = 1 << 15;
   Hasher hasher;
+  hasher.add(bytes_of_text(tables_));
   for (const LocalFile& file : local_files_) {
     const Blocks blocks = Blocks::share(context_.cluster(), file.bytes.end, block_bytes);
-    Buffer<std::byte> bytes;
-    context_.cluster().together([&] {
-      bytes = Buffer<std::byte>::map_file(InputFile(file.path).descriptor(), 0, file.bytes.end,
-                                          context_.memory());
-    });
+    std::optional<InputFile> input;
+    context_.cluster().together([&] { input.emplace(file.path); });
     hasher.add(to_bytes(fingerprint(context_, blocks.size(), [&](std::size_t block) {
-      const Range range = blocks[block].items;
-      return std::span<const std::byte>(&bytes[range.begin], range.size());
+      thread_local std::vector<char> bytes(block_bytes);
+      return std::as_bytes(std::span(bytes).first(input->read(blocks[block].items.begin, bytes)));
     })));
   }
   return fmt::format("{:016x}", hasher.value());

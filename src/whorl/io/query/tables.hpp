@@ -23,7 +23,8 @@ class TableOpener {
   /// Collective. A file, or all that match a pattern. The table must not outlive the opener.
   [[nodiscard]] sql::TablePointer open(const std::string& pattern);
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
-  /// Collective. Of the bytes of all files so far, in the order of their opening.
+  /// Collective. Of all files so far: their bytes, the tables that they make, and the names of
+  /// those that a pattern has found.
   [[nodiscard]] std::string checksum() const;
 
  private:
@@ -39,6 +40,8 @@ class TableOpener {
   std::map<std::string, sql::TablePointer> opened_;
   std::vector<std::string> files_;
   std::vector<LocalFile> local_files_;
+  std::vector<std::string> requests_;
+  std::string tables_;  // How the files make tables.
   std::vector<Descriptor> copies_;
   Descriptor texts_;
 };

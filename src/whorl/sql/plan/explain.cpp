@@ -25,7 +25,8 @@ struct Explainer {
       parts.push_back(fmt::format("{}({})", call.function.name, list(call.function.arguments)));
     if (!node.values.empty()) parts.push_back(list(node.values));
     if (node.step == Step::scan)
-      parts.push_back(fmt::format("{} [{}]", node.table->name, list(as_expressions(node.made))));
+      parts.push_back(fmt::format("{} [{}]", names_tables ? node.table->name : "",
+                                  list(as_expressions(node.made))));
     if (!node.keys.empty()) parts.push_back("by " + list(as_expressions(node.keys)));
     for (const SortKey& key : node.order)
       parts.push_back(registry[key.column.id].name + (key.descends ? " desc" : ""));
@@ -62,6 +63,7 @@ struct Explainer {
 
   const Registry& registry;
   const std::function<Actual(const Node&)>& actual;
+  bool names_tables;
   std::map<const Node*, std::size_t> numbers = {};
   std::string text = {};
 };
@@ -76,8 +78,8 @@ std::string name_of(const Node& node) {
 }
 
 std::string explain(const Plan& plan, const Registry& registry,
-                    const std::function<Actual(const Node&)>& actual) {
-  Explainer explainer{registry, actual};
+                    const std::function<Actual(const Node&)>& actual, bool names_tables) {
+  Explainer explainer{registry, actual, names_tables};
   explainer.add(*plan, 0);
   return explainer.text;
 }

@@ -21,5 +21,6 @@ struct Actual {
 
 /// A line for each node, above its inputs. `actual` may be empty.
 [[nodiscard]] std::string explain(const Plan& plan, const Registry& registry,
-                                  const std::function<Actual(const Node&)>& actual);
+                                  const std::function<Actual(const Node&)>& actual,
+                                  bool names_tables = true);
 }  // namespace whorl::sql
