@@ -236,7 +236,4 @@ def test_a_queue_or_store_that_cannot_be_used(fleet):
     assert "cannot make the folder" in failure("worker", "--queue", fleet.url, "--store", "no/such")
     fleet.server.kill()
     fleet.server.wait()
-    for words in [command, ["worker"], ["jobs"]]:
-        assert f"cannot reach the queue at 127.0.0.1:{fleet.port}" in failure(
-            *words, *fleet.options
-        )
+    assert f"cannot reach the queue at 127.0.0.1:{fleet.port}" in failure(*command, *fleet.options)

@@ -42,7 +42,7 @@ def long_search():
     letters = np.random.default_rng(1).choice(list(b"ACGT"), 24_000_000).astype(np.uint8)
     genome = letters.tobytes().decode()
     write_fasta("db.fa", {"genome": genome})
-    starts = choices.sample(range(len(genome) - 999), 900)
+    starts = choices.sample(range(len(genome) - 999), 3000)
     write_fasta(
         "query.fa",
         {

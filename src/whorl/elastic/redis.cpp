@@ -60,7 +60,16 @@ Redis::Redis(const std::string& url, Outage outage)
       name_(fmt::format("the queue at {}:{}", address_.host, address_.port)),
       outage_(std::move(outage)),
       connection_(nullptr, redisFree) {
-  connect();
+  // The server may be restarting just now, but a wrong address should not take long to show.
+  using namespace std::chrono_literals;
+  for (const auto end = std::chrono::steady_clock::now() + 3s;; std::this_thread::sleep_for(50ms)) {
+    try {
+      connect();
+      return;
+    } catch (const Unreachable&) {
+      if (std::chrono::steady_clock::now() > end) throw;
+    }
+  }
 }
 
 Redis::~Redis() = default;

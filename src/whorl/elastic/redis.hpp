@@ -19,7 +19,7 @@ class Redis {
   /// It may throw.
   using Outage = std::function<void(const std::string& cause, bool is_worth_telling)>;
 
-  /// Throws UsageError for a wrong URL, and Error if there is no server now or it refuses.
+  /// Throws UsageError for a wrong URL, and Error if the server refuses or stays away for 3 s.
   Redis(const std::string& url, Outage outage);
   ~Redis();
 
