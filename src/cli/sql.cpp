@@ -114,7 +114,7 @@ Descriptor result_of(Cluster& cluster, const std::string& text, const CommonOpti
     }
     scratch = make_scratch_file();
   });
-  const std::string path = fmt::format("/proc/self/fd/{}", scratch.get());
+  const std::string path = path_of_descriptor(scratch.get());
   OutputFile output(cluster, path);
   query.write_parquet(output);
   OutputFile::commit(cluster, {&output});

@@ -23,6 +23,9 @@ def text_of(query, *options):
     [
         ("null and false, null or true, not null::bool, null = null", "false|true||"),
         ("greatest(1, null), concat('a', null), 'a' || null, ''", '1|a||""'),
+        ("@ -9007199254740993, (@ -7) / 2", "9007199254740993|3"),
+        ("extract(centuries from date '2001-01-01')", "21"),
+        ("x in ('a', 'b', 'c'), x in ('a'', ''b', 'c') from (values ('a')) t (x)", "true|false"),
         ("-7 / 2, -7 % 2, 7 % -2, 2 ^ 10", "-3|-1|1|1024"),
         (
             "0.1 + 0.20, 1.5 * 1.25, round(-2.5), 2.5::int, 2.5::float8::int, 1.0 / 4",

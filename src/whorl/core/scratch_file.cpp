@@ -31,6 +31,8 @@ Descriptor make_scratch_file(std::size_t bytes) {
   return file;
 }
 
+std::string path_of_descriptor(int number) { return fmt::format("/proc/self/fd/{}", number); }
+
 std::string make_scratch_folder() {
   std::string name = scratch_folder() + "/whorl-XXXXXX";
   require_scratch(mkdtemp(name.data()) != nullptr);

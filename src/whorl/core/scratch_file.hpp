@@ -8,6 +8,8 @@
 namespace whorl {
 [[nodiscard]] std::string scratch_folder();
 [[nodiscard]] Descriptor make_scratch_file(std::size_t bytes = 0);
+/// By which this process can open any file again that it has open.
+[[nodiscard]] std::string path_of_descriptor(int number);
 /// For a library that needs names. The caller removes it.
 [[nodiscard]] std::string make_scratch_folder();
 /// Takes the blocks now, so that a full disk is an error here, and not a SIGBUS later.

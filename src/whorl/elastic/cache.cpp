@@ -56,7 +56,7 @@ std::optional<Cache::Copy> Cache::fetch(const Store& store, const Blob& blob,
   if (blob.attempt != 0) results_.push_back(path);
   const fs::path part = path.native() + "." + new_name();
   std::error_code fault;
-  fs::copy_file(fmt::format("/proc/self/fd/{}", source.get()), part, fault);
+  fs::copy_file(path_of_descriptor(source.get()), part, fault);
   auto copy = fault ? std::nullopt : open_copy(part, blob, memory);
   std::error_code trimmed_away;
   copy ? fs::rename(part, path, trimmed_away) : void(fs::remove(part, trimmed_away));

@@ -136,7 +136,7 @@ std::optional<Bytes> Store::redeem(const std::string& ticket) const {
   if (!file.is_open() || std::cmp_not_equal(lseek(file.get(), 0, SEEK_END), blob->bytes))
     return std::nullopt;
   Bytes result(blob->bytes);
-  std::ifstream(fmt::format("/proc/self/fd/{}", file.get()), std::ios::binary)
+  std::ifstream(path_of_descriptor(file.get()), std::ios::binary)
       .read(reinterpret_cast<char*>(result.data()), std::ssize(result));
   if (!blob->is(result)) return std::nullopt;
   return result;

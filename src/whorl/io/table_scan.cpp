@@ -39,7 +39,7 @@ void TableScan::read(Context& context, bool on_root_alone,
   context.cluster().together([&] {
     if (!context.cluster().is_root()) return;
     Cluster alone;
-    const std::string path = is_pipe_ ? "/proc/self/fd/" + std::to_string(copy_.get()) : path_;
+    const std::string path = is_pipe_ ? path_of_descriptor(copy_.get()) : path_;
     read_in(context, alone, path, name(), request, use);
   });
 }

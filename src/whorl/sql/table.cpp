@@ -82,8 +82,7 @@ class Concatenation final : public Table {
     for (const std::size_t field : wanted) {
       if (fields[field].is_extra) {
         cursor->slots.push_back(0);
-        cursor->values.push_back(
-            located({constant(Vector::of_text(Kind::text, parts_[part]->name))}, {})[0]);
+        cursor->values.push_back(located({text_constant(parts_[part]->name)}, {})[0]);
         continue;
       }
       cursor->slots.push_back(places.size());

@@ -54,7 +54,7 @@ Descriptor open_object(const std::string& url) {
     copy->file = std::move(scratch);
   }
   // Unlike dup(), this gives the reader a place of its own.
-  return open_to_read("/proc/self/fd/" + std::to_string(copy->file.get()));
+  return open_to_read(path_of_descriptor(copy->file.get()));
 }
 }  // namespace
 

@@ -152,7 +152,7 @@ class OutputFile::Destination {
 
   void link_temporary() {
     const fs::path name = fresh_name();
-    const std::string self = fmt::format("/proc/self/fd/{}", file_.get());
+    const std::string self = path_of_descriptor(file_.get());
     require(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0);
     temporary_ = name;
   }

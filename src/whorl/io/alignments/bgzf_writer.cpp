@@ -6,6 +6,7 @@
 #include <array>
 
 #include "whorl/core/descriptor.hpp"
+#include "whorl/core/scratch_file.hpp"
 #include "whorl/core/text_bytes.hpp"
 
 namespace whorl::io {
@@ -73,7 +74,7 @@ void BgzfWriter::finish() {
   add_block({}, 1, end_mark);
   write(end_mark);
   if (!has_index()) return;
-  const std::string path = fmt::format("/proc/self/fd/{}", index_file_->descriptor());
+  const std::string path = path_of_descriptor(index_file_->descriptor());
   require(hts_idx_finish(index_.get(), end) == 0 &&
           hts_idx_save_as(index_.get(), "", path.c_str(), hts_idx_fmt(index_.get())) == 0);
 }

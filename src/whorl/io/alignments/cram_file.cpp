@@ -1,7 +1,7 @@
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <htslib/hfile.h>
 
+#include "whorl/core/scratch_file.hpp"
 #include "whorl/io/alignments/record_file.hpp"
 #include "whorl/io/alignments/reference_copy.hpp"
 #include "whorl/io/alignments/sam_header.hpp"
@@ -36,7 +36,7 @@ class CramFile final : public RecordFile {
     require(file_ != nullptr && sam_hdr_write(file_, header_.get()) == 0 &&
             hts_set_opt(file_, CRAM_OPT_REFERENCE, copy.path().c_str()) == 0);
     if (setting.index == nullptr) return;
-    index_path_ = fmt::format("/proc/self/fd/{}", setting.index->descriptor());
+    index_path_ = path_of_descriptor(setting.index->descriptor());
     require(sam_idx_init(file_, header_.get(), 0, index_path_.c_str()) == 0);
   }
 

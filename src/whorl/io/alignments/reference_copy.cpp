@@ -6,6 +6,8 @@
 #include <array>
 #include <filesystem>
 
+#include "whorl/core/scratch_file.hpp"
+
 namespace whorl::io {
 ReferenceCopy::ReferenceCopy(const sequence::Nucleotides& reference) {
   constexpr std::size_t line_bases = 1 << 16;
@@ -41,8 +43,8 @@ ReferenceCopy::ReferenceCopy(const sequence::Nucleotides& reference) {
   }
   write_scratch(index_, std::as_bytes(std::span(lines_of_index)));
   folder_ = make_scratch_folder();
-  std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", fasta_.get()), path());
-  std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", index_.get()), path() + ".fai");
+  std::filesystem::create_symlink(path_of_descriptor(fasta_.get()), path());
+  std::filesystem::create_symlink(path_of_descriptor(index_.get()), path() + ".fai");
 }
 
 ReferenceCopy::~ReferenceCopy() {

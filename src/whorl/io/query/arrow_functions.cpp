@@ -172,8 +172,7 @@ sql::Kernel kernel_of(const std::string& name, const Family& family, const Optio
 sql::Expr arrow_function(const std::string& name, const sql::Exprs& arguments) {
   if (name == "normalize" && !arguments.empty()) {
     sql::Exprs with_form = arguments;
-    if (arguments.size() == 1)
-      with_form.push_back(sql::constant(sql::Vector::of_text(Kind::text, "NFC")));
+    if (arguments.size() == 1) with_form.push_back(sql::text_constant("NFC"));
     return arrow_function("utf8_normalize", with_form);
   }
   const auto family = std::ranges::find_if(

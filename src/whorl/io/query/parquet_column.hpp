@@ -20,7 +20,7 @@ class ChunkReader {
 };
 
 /// Reads straight from the pages, and unpacks none that has no wanted row. Null unless all have
-/// plain values or codes.
+/// plain values, codes or deltas of integers.
 [[nodiscard]] std::unique_ptr<ChunkReader> read_pages(
     const std::shared_ptr<arrow::io::RandomAccessFile>& file,
     const parquet::ColumnChunkMetaData& chunk, const parquet::ColumnDescriptor& column,

@@ -131,7 +131,7 @@ LocalFile TableOpener::local(const std::string& path) {
   if (!is_pipe && cluster.allreduce(size, Min{}) != cluster.allreduce(size, Max{}))
     throw InputError("the ranks find different files under this name, but must share one");
   if (!is_pipe) return {path, path, {0, size}};
-  LocalFile copy{name_of(path), "/proc/self/fd/" + std::to_string(copies_.back().get())};
+  LocalFile copy{name_of(path), path_of_descriptor(copies_.back().get())};
   for (std::string piece(std::size_t{1} << 20, '\0'); !piece.empty();
        copy.bytes.end += piece.size()) {
     cluster.together([&] {
@@ -147,7 +147,7 @@ LocalFile TableOpener::local(const std::string& path) {
 LocalFile TableOpener::copied(const LocalFile& file, const ByteStream& bytes,
                               const Descriptor& scratch) const {
   const auto start = static_cast<std::size_t>(lseek(scratch.get(), 0, SEEK_CUR));
-  LocalFile copy{file.name, "/proc/self/fd/" + std::to_string(scratch.get()), {start, start}};
+  LocalFile copy{file.name, path_of_descriptor(scratch.get()), {start, start}};
   std::vector<char> piece(std::size_t{1} << 18);
   for (std::size_t count = 0; !context_.is_asked_to_stop() && (count = bytes(piece)) > 0;
        copy.bytes.end += count) {

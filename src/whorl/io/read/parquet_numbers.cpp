@@ -3,6 +3,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "whorl/core/scratch_file.hpp"
 #include "whorl/io/query/tables.hpp"
 #include "whorl/sql/expression/evaluate.hpp"
 #include "whorl/sql/expression/functions.hpp"
@@ -77,8 +78,7 @@ bool load_parquet_numbers(const Context& context, const InputFile& file,
                           std::span<const std::size_t> group_rows,
                           std::span<const std::size_t> fields, Range rows,
                           NumericTable& table) try {
-  Loader loader{
-      parquet_table({"", "/proc/self/fd/" + std::to_string(file.descriptor())}), fields, rows, {0}};
+  Loader loader{parquet_table({"", path_of_descriptor(file.descriptor())}), fields, rows, {0}};
   std::partial_sum(group_rows.begin(), group_rows.end(), std::back_inserter(loader.firsts));
   for (const std::size_t field : fields) {
     const sql::Type type = loader.source->fields[field].type;

@@ -57,9 +57,7 @@ Expr as_numeric(const Expr& value) {
     throw InputError(
         "a cast of a text column to plain numeric is not supported: give its digits, as "
         "numeric(20, 4), or cast to float8");
-  const auto numeral = value->is_constant() && value->type.is_text()
-                           ? Numeral::of(value->value.cells<Text>()->view())
-                           : std::nullopt;
+  const auto numeral = Numeral::of(constant_text(value).value_or(""));
   return cast(value, (numeral ? numeral->type() : std::nullopt).value_or(inexact_numeric));
 }
 
@@ -68,9 +66,7 @@ Expr interval_with_unit(const Expr& value, long mask) {
   static const std::map<long, std::string_view> units{{1 << 1, "month"},   {1 << 2, "year"},
                                                       {1 << 3, "day"},     {1 << 10, "hour"},
                                                       {1 << 11, "minute"}, {1 << 12, "second"}};
-  const auto numeral = value->is_constant() && value->type.is_text()
-                           ? Numeral::of(value->value.cells<Text>()->view())
-                           : std::nullopt;
+  const auto numeral = Numeral::of(constant_text(value).value_or(""));
   if (!numeral || !units.contains(mask) || (numeral->exponent < 0 && units.at(mask) != "second"))
     throw InputError("this kind of interval is not supported: write its units within the quotes");
   return cast(unknown(fmt::format("{} {}", value->value.cells<Text>()->view(), units.at(mask))),

@@ -8,12 +8,6 @@
 
 namespace whorl::sql {
 namespace {
-std::vector<Attribute> operator+(std::vector<Attribute> first,
-                                 const std::vector<Attribute>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 void require_other_names(const Relation& one, const Relation& other) {
   std::set<std::string_view> tables;
   for (const Attribute& attribute : one.attributes) tables.insert(attribute.table);
@@ -223,9 +217,8 @@ Plan Binder::join_sides(JoinKind kind, Plan left, Plan right, Exprs conditions) 
   Columns parameters;
   std::ranges::copy_if(left->columns, std::back_inserter(parameters),
                        [&](const Column& one) { return right->free.contains(one.id); });
-  Exprs links = decorrelate(left, right, parameters, as_expressions(parameters), registry_);
+  const Exprs links = decorrelate(left, right, parameters, as_expressions(parameters), registry_);
   if (kind == JoinKind::inner) return filtered(join(kind, left, right, links), conditions);
-  links.insert(links.end(), conditions.begin(), conditions.end());
-  return join(kind, left, right, links);
+  return join(kind, left, right, links + conditions);
 }
 }  // namespace whorl::sql

@@ -87,7 +87,7 @@ Relation Binder::select(const Syntax& node, const Scope* outer, bool keeps_unkno
   Scope scope{std::move(attributes), outer};
   if (node["whereClause"]) plan = filtered(plan, {condition(node["whereClause"], scope, "WHERE")});
   Outputs all = outputs(node, scope, keeps_unknown);
-  if (!scope.aggregates.empty() && !plan->free.empty() && *plan->free.begin() < 0)
+  if (!scope.aggregates.empty() && changes_with_rounds(*plan))
     throw InputError("aggregate functions are not allowed in a recursive query's recursive term");
   if (node["groupClause"] || node["havingClause"] || !scope.aggregates.empty() ||
       !scope.groupings.empty())

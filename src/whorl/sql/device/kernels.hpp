@@ -85,7 +85,7 @@ class Kernels {
   virtual void flag_yields(const Words& ends, bool wanted, std::uint8_t* flags) = 0;
 
   virtual Groups group(std::span<const Cells> keys, std::size_t rows, std::uint32_t* trouble) = 0;
-  /// Without `values`, it counts all rows.
+  /// Without `cells.values`, it counts all rows.
   virtual std::vector<Total> total(const Groups& groups, Cells cells, bool adds,
                                    std::uint32_t* trouble) = 0;
   /// The first row of each group with its least value, for a `sign` of -1, its greatest, or any.

@@ -53,8 +53,6 @@ Flow flow_of(const Batch& rows, const Columns& columns, std::size_t ranks) {
   };
   return {columns, {{in_turns(divide_up(rows.rows, morsel_rows), ranks), run}}};
 }
-
-bool changes_with_rounds(const Node& node) { return !node.free.empty() && *node.free.begin() < 0; }
 }  // namespace
 
 // What is at rest must leave room for the tables and batches that are being worked on.

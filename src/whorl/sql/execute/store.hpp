@@ -8,7 +8,7 @@ namespace whorl::sql {
 /// Rows at rest, in numbered bins, and spilled past the budget. Within a bin they stand in the
 /// order of the places of the morsels that they came from.
 ///
-/// Threads add rows, then all ranks call one of settle(), regroup() and broadcast(), and then
+/// Threads add rows, then all ranks call settle() or regroup(), and perhaps broadcast(), and then
 /// threads read.
 class Store {
  public:

@@ -171,8 +171,7 @@ std::optional<AggregateCall> find_aggregate(const std::string& name, const Exprs
                           [](const Count& state) { return std::optional(state.count); });
   if (name == "string_agg" && arguments.size() == 2 && arguments[0]->type.is_text() &&
       arguments[1]->type.is_text()) {
-    const Exprs both{resolved(arguments[0]),
-                     coalesce({arguments[1], constant(Vector::of_text(Kind::text, ""))})};
+    const Exprs both{resolved(arguments[0]), coalesce({arguments[1], text_constant("")})};
     return folding<Joined, Text, Text>(name, both, Kind::text, std::mem_fn(&Joined::value));
   }
   if (arguments.size() == 1) {

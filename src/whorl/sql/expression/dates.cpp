@@ -48,9 +48,10 @@ const std::map<std::string_view, Word> time_units{
     {"second", second}, {"millisecond", 1000},   {"microsecond", 1}};
 
 std::string unit_in(const Expr& argument) {
-  if (!argument->is_constant() || argument->is_null() || !argument->type.is_text())
-    throw InputError("a unit of time that is not constant text is not supported");
-  std::string unit = ascii_lower(argument->value.cells<Text>()->view());
+  const auto text = constant_text(argument);
+  if (!text) throw InputError("a unit of time that is not constant text is not supported");
+  std::string unit = ascii_lower(*text);
+  if (unit == "centuries") return "century";
   if (unit.ends_with('s')) unit.pop_back();
   return unit;
 }

@@ -17,8 +17,11 @@ std::string text_of(const Vector& value) {
   if (value.is_null(0)) return "null";
   std::string text;
   append_value(text, value, 0);
-  return value.type.is_number() || value.type.kind == Kind::boolean ? text
-                                                                    : fmt::format("'{}'", text);
+  if (value.type.is_number() || value.type.kind == Kind::boolean) return text;
+  // Lists of IN are told apart by this spelling.
+  for (std::size_t at = 0; (at = text.find('\'', at)) != std::string::npos; at += 2)
+    text.insert(at, 1, '\'');
+  return fmt::format("'{}'", text);
 }
 
 Expr connect(Form form, Exprs conditions) {
@@ -42,6 +45,13 @@ Expr constant(Vector value) {
 
 Expr null_of(Type type) { return constant(Vector::all_null(type, 1)); }
 Expr flag_constant(bool value) { return constant(Vector::of<Flag>(Kind::boolean, value ? 1 : 0)); }
+Expr text_constant(std::string_view text) { return constant(Vector::of_text(Kind::text, text)); }
+
+std::optional<std::string_view> constant_text(const Expr& value) {
+  if (!value->is_constant() || value->is_null() || !value->type.is_text()) return std::nullopt;
+  return value->value.cells<Text>()->view();
+}
+
 Expr whole_constant(Word value, Kind kind) { return constant(Vector::of(kind, value)); }
 
 Expr make(Expression expression) {

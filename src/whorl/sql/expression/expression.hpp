@@ -2,6 +2,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -57,6 +58,9 @@ struct Expression {
 [[nodiscard]] Expr null_of(Type type);
 [[nodiscard]] Expr flag_constant(bool value);
 [[nodiscard]] Expr whole_constant(Word value, Kind kind = Kind::bigint);
+[[nodiscard]] Expr text_constant(std::string_view text);
+/// The other way: nothing for NULL, and for all but constant text.
+[[nodiscard]] std::optional<std::string_view> constant_text(const Expr& value);
 /// Works out what is constant, unless that fails: the error is then left to the rows that reach it.
 [[nodiscard]] Expr make(Expression expression);
 [[nodiscard]] Expr call(std::string name, Type type, Exprs arguments, Kernel kernel,

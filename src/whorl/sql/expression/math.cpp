@@ -171,7 +171,7 @@ Expr derived(const std::string& name, const Exprs& arguments) {
     return choice(
         {operate("<", {x, whole(0)}), whole(-1), operate(">", {x, whole(0)}), whole(1), zero});
   }
-  if (name == "abs" && x->type.is_exact())
+  if ((name == "abs" || name == "@") && x->type.is_exact())
     return choice({operate("<", {x, whole(0)}), operate("-", {x}), x});
   return nullptr;
 }

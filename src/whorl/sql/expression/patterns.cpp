@@ -90,11 +90,6 @@ std::string with_backslash_for(View pattern, View escape) {
   return result;
 }
 
-std::optional<View> constant_text(const Expr& value) {
-  if (!value->is_constant() || value->is_null() || !value->type.is_text()) return std::nullopt;
-  return value->value.cells<Text>()->view();
-}
-
 Expr like(Exprs sides) {
   const auto pattern = constant_text(sides[1]);
   return call_with("~~", Kind::boolean, sides, {text_type, text_type},
@@ -150,7 +145,7 @@ Expr first_match(const Exprs& arguments) {
 }
 
 Expr regexp_replace(Exprs arguments) {
-  if (arguments.size() == 3) arguments.push_back(constant(Vector::of_text(text_type, "")));
+  if (arguments.size() == 3) arguments.push_back(text_constant(""));
   const auto flags = constant_text(arguments[3]);
   if (!flags || flags->find_first_not_of("gi") != View::npos)
     throw InputError("flags of regexp_replace other than the constants g and i are not supported");

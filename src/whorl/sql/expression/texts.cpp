@@ -13,7 +13,6 @@ using View = std::string_view;
 constexpr Type text_type = Kind::text;
 constexpr Type count_type = Kind::bigint;
 
-Expr text_constant(View text) { return constant(Vector::of_text(text_type, text)); }
 Word length_of(View text) { return static_cast<Word>(characters_in(text)); }
 View first_character(View text) { return text.substr(0, after_characters(text, 0)); }
 

@@ -5,11 +5,6 @@
 
 namespace whorl::sql {
 namespace {
-Exprs operator+(Exprs first, const Exprs& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 void flatten(const Plan& plan, std::vector<Plan>& leaves, Exprs& conditions) {
   if (plan->step != Step::filter && (plan->step != Step::join || plan->join != JoinKind::inner))
     return leaves.push_back(plan);

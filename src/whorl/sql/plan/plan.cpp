@@ -84,11 +84,6 @@ void substitute_in(Node& node, const Substitution& columns) {
                       [&](Expr& expression) { expression = substitute(expression, columns); });
 }
 
-Columns operator+(Columns first, const Columns& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 Exprs as_expressions(const Columns& columns) {
   Exprs values;
   std::ranges::transform(columns, std::back_inserter(values), column);

@@ -110,7 +110,17 @@ class Registry {
 [[nodiscard]] Ids used_by(const Node& node);
 void substitute_in(Node& node, const Substitution& columns);
 
-[[nodiscard]] Columns operator+(Columns first, const Columns& second);
+/// Whether it reads the last round of a recursion around it.
+[[nodiscard]] inline bool changes_with_rounds(const Node& node) {
+  return !node.free.empty() && *node.free.begin() < 0;
+}
+
+template <class Item>
+[[nodiscard]] std::vector<Item> operator+(std::vector<Item> first,
+                                          const std::vector<Item>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 [[nodiscard]] Exprs as_expressions(const Columns& columns);
 [[nodiscard]] Substitution substitution(const Columns& from, const Exprs& to);
 /// That they are pairwise equal, or both NULL.
