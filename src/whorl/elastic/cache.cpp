@@ -95,7 +95,8 @@ void Cache::trim() const {
   }
   for (std::size_t kept = 0; const auto& [time, path] : by_age) {
     const std::size_t bytes = fs::file_size(path, absent);
-    if (!absent && (kept += bytes) > budget_bytes_) fs::remove(path, absent);
+    kept += absent ? 0 : bytes;
+    if (kept > budget_bytes_) fs::remove(path, absent);
   }
 }
 }  // namespace whorl::elastic

@@ -7,7 +7,7 @@
 
 #include "whorl/io/server_url.hpp"
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming): it is hiredis's.
 
 namespace whorl::elastic {
 /// A connection to Redis or Valkey, for any thread. It outlasts the server's restarts by sending a
