@@ -59,7 +59,11 @@ std::optional<Cache::Copy> Cache::fetch(const Store& store, const Blob& blob,
   fs::copy_file(path_of_descriptor(source.get()), part, fault);
   auto copy = fault ? std::nullopt : open_copy(part, blob, memory);
   std::error_code trimmed_away;
-  copy ? fs::rename(part, path, trimmed_away) : void(fs::remove(part, trimmed_away));
+  if (copy) {
+    fs::rename(part, path, trimmed_away);
+  } else {
+    fs::remove(part, trimmed_away);
+  }
   if (fault)
     throw FileError(
         fmt::format("cannot keep a cache in {}: {}", folder_.native(), fault.message()));

@@ -7,8 +7,7 @@
 //   whorl:news              stream: an entry whenever those who wait should look again
 //   whorl:job:NAME          hash: its record, state and counts; merged:ROUND; holder:DATA:TASK
 //   whorl:job:NAME:ROUND    hash: since:TASK, result:TASK and the like, until it is merged
-//   ...:ROUND:leases        sorted set: a task under way -> when it goes back; 0 if it was given
-//   back
+//   ...:ROUND:leases        sorted set: a task under way -> its lease's end, or 0 if given back
 //
 // A round's merge has the number after its last task. Times are the server's, in milliseconds.
 namespace whorl::elastic {

@@ -96,7 +96,11 @@ void Shift::do_task(const Round& round, const Merge& merge, std::size_t task,
                            .ask("commit", subject_, task, round.tasks, merge != nullptr, ticket,
                                 milliseconds_since(start), round.data, was_cached)
                            .is("kept");
-  is_kept ? void(++equipment_.tasks_done) : void(spent_tickets = {ticket});
+  if (is_kept) {
+    ++equipment_.tasks_done;
+  } else {
+    spent_tickets = {ticket};
+  }
   for (const std::string& spent : spent_tickets) {
     if (const auto blob = Store::blob_in(spent)) store_.remove(*blob);
   }

@@ -85,8 +85,11 @@ class Worker {
         const bool is_last = attempt == most_attempts;
         log_.warning(fmt::format("{}: {}; {}", label, error.what(),
                                  is_last ? "leaving it to other workers" : "trying again"));
-        is_last ? void(claims_.ask("refuse", subject, error.what()))
-                : std::this_thread::sleep_for(std::chrono::milliseconds(300 * attempt));
+        if (is_last) {
+          claims_.ask("refuse", subject, error.what());
+        } else {
+          std::this_thread::sleep_for(std::chrono::milliseconds(300 * attempt));
+        }
       }
     }
   }
