@@ -32,7 +32,7 @@ declare -A python_packages=(
   [python]="numpy>=2 scikit-learn>=1.6"
   [data]="numpy>=2"
   [test]="numpy>=2 pandas>=2.2 polars>=1.3 mpi4py>=4.1 pytest>=9 scipy>=1.13 xxhash>=3 networkx>=3
-          mpmath>=1.3 duckdb>=1.4 tpchgen-cli>=2"
+          mpmath>=1.3 duckdb>=1.4 tpchgen-cli>=2 pytest-xdist>=3"
   [sql]="duckdb-cli>=1.4 tpchgen-cli>=2"
   [lint]="clang-format==23.1.5 clang-tidy==23.1.7 ruff==0.17.8 mypy==2.5.0"
   [genomes]="numpy>=2 scipy>=1.13"
