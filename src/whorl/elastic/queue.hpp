@@ -38,6 +38,8 @@ class Queue {
   static std::string word_of(const Value& value) {
     if constexpr (std::is_same_v<Value, bool>) {
       return value ? "1" : "0";
+    } else if constexpr (std::is_convertible_v<Value, std::string_view>) {
+      return std::string(value);  // fmt would pass an empty view's null pointer to memmove.
     } else {
       return fmt::to_string(value);
     }
